@@ -1,0 +1,124 @@
+"""The frozen sentence encoder, all-MiniLM-L6-v2.
+
+Its forward pass is spelled out here because importing `transformers` takes longer than a whole cold trip may.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from homing.errors import ModelError
+
+ENCODER_NAME = "sentence-transformers/all-MiniLM-L6-v2"
+FOLDER_VARIABLE = "HOMING_ENCODER"
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_TOKENS_PER_BATCH = 1024
+
+
+@dataclass(frozen=True)
+class EncodedText:
+    token_ids: Tensor  # [token]
+    states: Tensor  # [token, width]
+
+    @cached_property
+    def embedding(self) -> Tensor:
+        """The unit-length sentence embedding."""
+        return functional.normalize(self.states.float().mean(0), dim=0)
+
+
+class SentenceEncoder:
+    def __init__(self, folder: Path) -> None:
+        try:
+            self._config = json.loads((folder / "config.json").read_bytes())
+            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._weights = load_file(folder / "model.safetensors")
+            self.word_vectors: Tensor = self._weights["embeddings.word_embeddings.weight"]
+            self.tokenizer.enable_truncation(self._config["max_position_embeddings"])
+        except Exception as error:  # tokenizers raises a bare Exception
+            raise ModelError(f"Cannot read the sentence encoder in {folder} ({error}). Download it again.") from error
+        self.tokenizer.no_padding()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells these weights from another encoder's, so that a model is never run on the wrong one."""
+        return hashlib.sha256(self.word_vectors[::97].numpy().tobytes()).hexdigest()[:16]
+
+    def embed(self, texts: Sequence[str]) -> Tensor:
+        """Unit-length sentence embeddings, [text, width]."""
+        return torch.stack([encoded.embedding for encoded in self.encode(texts)])
+
+    @torch.no_grad()
+    def encode(self, texts: Sequence[str], dtype: torch.dtype = torch.float32) -> list[EncodedText]:
+        """Each text's token states, in the order given."""
+        token_ids = [torch.tensor(self.tokenizer.encode(text).ids) for text in texts]
+        longest_last = sorted(range(len(texts)), key=lambda index: len(token_ids[index]))
+        encoded = {}
+        while longest_last:
+            count = max(1, _TOKENS_PER_BATCH // len(token_ids[longest_last[-1]]))
+            batch, longest_last = longest_last[-count:], longest_last[:-count]
+            padded = pad_sequence([token_ids[index] for index in batch], batch_first=True, padding_value=-1)
+            for index, states in zip(batch, self._forward(padded).to(dtype), strict=True):
+                encoded[index] = EncodedText(token_ids[index], states[: len(token_ids[index])])
+        return [encoded[index] for index in range(len(texts))]
+
+    def _forward(self, token_ids: Tensor) -> Tensor:
+        is_token = (token_ids >= 0)[:, None, None]
+        states = (
+            self.word_vectors[token_ids]
+            + self._weights["embeddings.position_embeddings.weight"][: token_ids.shape[1]]
+            + self._weights["embeddings.token_type_embeddings.weight"][0]
+        )
+        states = self._normalise("embeddings", states)
+        for number in range(self._config["num_hidden_layers"]):
+            layer = f"encoder.layer.{number}"
+            query, key, value = (
+                self._linear(f"{layer}.attention.self.{part}", states)
+                .unflatten(-1, (self._config["num_attention_heads"], -1))
+                .transpose(1, 2)
+                for part in ("query", "key", "value")
+            )
+            attended = functional.scaled_dot_product_attention(query, key, value, is_token).transpose(1, 2).flatten(2)
+            states = states + self._linear(f"{layer}.attention.output.dense", attended)
+            states = self._normalise(f"{layer}.attention.output", states)
+            inner = functional.gelu(self._linear(f"{layer}.intermediate.dense", states))
+            states = self._normalise(f"{layer}.output", states + self._linear(f"{layer}.output.dense", inner))
+        return states
+
+    def _linear(self, name: str, inputs: Tensor) -> Tensor:
+        return functional.linear(inputs, self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
+
+    def _normalise(self, name: str, inputs: Tensor) -> Tensor:
+        weight, bias = self._weights[f"{name}.LayerNorm.weight"], self._weights[f"{name}.LayerNorm.bias"]
+        return functional.layer_norm(inputs, weight.shape, weight, bias, self._config["layer_norm_eps"])
+
+
+@cache
+def load_encoder() -> SentenceEncoder:
+    """The encoder in the folder that HOMING_ENCODER names, or else Hugging Face's, which is downloaded once."""
+    return SentenceEncoder(Path(os.environ.get(FOLDER_VARIABLE) or _downloaded_folder()))
+
+
+def _downloaded_folder() -> Path:
+    import huggingface_hub
+
+    cached = [huggingface_hub.try_to_load_from_cache(ENCODER_NAME, name) for name in _FILES]
+    if all(isinstance(path, str) for path in cached):
+        return Path(str(cached[0])).parent
+    try:
+        return [Path(huggingface_hub.hf_hub_download(ENCODER_NAME, name)) for name in _FILES][0].parent
+    except Exception as error:  # the hub's errors share no base class with those of its HTTP client
+        raise ModelError(
+            f"Could not download {ENCODER_NAME} (90 MB) from huggingface.co: {type(error).__name__}. Connect once and "
+            f"try again, or set {FOLDER_VARIABLE} to a folder with its {', '.join(_FILES)}."
+        ) from error
