@@ -1,0 +1,1 @@
+"""The quadrotor: its simulator, its commands and its pilots."""
