@@ -1,0 +1,133 @@
+"""The recipe: words into symbols, symbols into clauses, each clause to a task, and each task into steps."""
+
+from collections.abc import Callable
+from functools import cache
+
+from homing.errors import InputError
+from homing.flight.commands import symbols
+from homing.flight.commands.clauses import Clause, find_clauses
+from homing.flight.commands.draft import Draft, as_point, repeats
+from homing.flight.commands.figures import add_orbit, add_path
+from homing.flight.commands.refusal import CommandRefusedError
+from homing.flight.commands.rewriting import Rewriter
+from homing.flight.commands.routing import task_similarities
+from homing.flight.commands.simple_steps import add_go_to, add_hold, add_land
+from homing.flight.commands.spelling import respell
+from homing.flight.commands.tokens import Token, text_of, tokenise
+from homing.flight.plan import DEFAULT_START, Geofence, Hold, Plan, Point, format_point
+from homing.language.encoder import load_encoder
+
+MOST_CHARACTERS = 1000
+LEAST_SIMILARITY = 0.15
+LEAST_MARGIN = 0.02
+_LARGEST_NUMBER = 1e9
+_BUILDERS: dict[str, Callable[[Clause, Draft], None]] = {
+    "hold": add_hold,
+    "go_to": add_go_to,
+    "orbit": add_orbit,
+    "path": add_path,
+    "land": add_land,
+}
+
+
+def parse_command(text: str, start: Point = DEFAULT_START, geofence: Geofence | None = None) -> Plan:
+    """The plan for a drone at `start` that faces north. With no geofence, the default one is put around the start.
+
+    Raises:
+        CommandRefusedError: with the reason, unless every word is understood and the whole flight is within bounds.
+    """
+    start = (float(start[0]), float(start[1]), float(start[2]))
+    draft = Draft(start, geofence or Geofence(centre=start))
+    if breach := draft.geofence.breach(start):
+        raise InputError(f"The start {format_point(start)} is {breach}.")
+    flown: list[tuple[Clause, str]] = []
+    clauses = read_clauses(text)
+    for clause, similarities in zip(clauses, task_similarities([clause.text for clause in clauses]), strict=True):
+        if clause.has("CRUISE"):
+            _set_cruise(clause, draft)
+        elif clause.has("REPEAT"):
+            for earlier, task in _to_repeat(clause, flown):
+                _add(earlier, task, draft)
+        else:
+            flown.append((clause, choose_task(clause, similarities)))
+            _add(*flown[-1], draft)
+    if not draft.steps:
+        raise CommandRefusedError(text, "it does not say where to fly")
+    return Plan(start=start, steps=tuple(draft.steps))
+
+
+def read_clauses(text: str) -> list[Clause]:
+    if len(text) > MOST_CHARACTERS:
+        raise CommandRefusedError(text, f"a command may have at most {MOST_CHARACTERS} characters")
+    rewriter = _rewriter()
+    words = [word for token in tokenise(text) for word in respell(token, rewriter.words, _is_english)]
+    tokens = rewriter.rewrite(words)
+    if any(not abs(value) < _LARGEST_NUMBER for token in tokens for value in token.values):
+        raise CommandRefusedError(text, "a number in it is out of range")
+    if unread := [token for token in tokens if token.kind not in symbols.KNOWN]:
+        raise _not_understood(text, tokens, unread)
+    clauses = find_clauses(tokens)
+    if not clauses:
+        raise CommandRefusedError(text, "it is not a flight command")
+    return clauses
+
+
+def possible_tasks(clause: Clause) -> set[str]:
+    """The tasks that would account for every word of the clause."""
+    return {task for task, needed, usable in symbols.READINGS if clause.has(*needed) and clause.kinds <= usable}
+
+
+def choose_task(clause: Clause, similarities: dict[str, float]) -> str:
+    """The most similar of the possible tasks, provided that it is similar at all and clearly ahead."""
+    ranked = sorted(possible_tasks(clause), key=similarities.__getitem__, reverse=True)
+    if not ranked:
+        is_complete = clause.has(*symbols.VERBS, *symbols.DESTINATIONS)
+        clause.refuse("its parts do not fit one manoeuvre" if is_complete else "it does not say where to fly")
+    if similarities[ranked[0]] < LEAST_SIMILARITY:
+        clause.refuse("it does not sound like a flight command")
+    if len(ranked) > 1 and similarities[ranked[0]] - similarities[ranked[1]] < LEAST_MARGIN:
+        clause.refuse(f"it may mean {ranked[0]} or {ranked[1]}")
+    return ranked[0]
+
+
+def _add(clause: Clause, task: str, draft: Draft) -> None:
+    if delay_s := clause.amount("DELAY"):
+        draft.add(clause, Hold(target=as_point(draft.position), duration_s=delay_s))
+    _BUILDERS[task](clause, draft)
+
+
+def _set_cruise(clause: Clause, draft: Draft) -> None:
+    if not clause.kinds <= {"CRUISE", "MOVE", "AND"}:
+        clause.refuse("its parts do not fit one manoeuvre")
+    draft.cruise_mps = draft.speed_mps(clause)
+
+
+def _to_repeat(clause: Clause, flown: list[tuple[Clause, str]]) -> list[tuple[Clause, str]]:
+    """Everything so far but the take-off, as many more times as the clause asks."""
+    again = [(earlier, task) for earlier, task in flown if not earlier.has("TAKE_OFF") or _has_landed(flown)]
+    if not again:
+        clause.refuse("there is nothing before it to repeat")
+    if not clause.kinds <= {"REPEAT", "MOVE", "AND", "AGAIN", "TOTAL"}:
+        clause.refuse('it is not clear how often to fly it, so say "N more times" or "N times in all"')
+    return again * (repeats(clause, "TOTAL") - 1 if clause.has("TOTAL") else repeats(clause, "AGAIN"))
+
+
+def _has_landed(flown: list[tuple[Clause, str]]) -> bool:
+    return flown[-1][1] == "land"
+
+
+def _not_understood(text: str, tokens: list[Token], unread: list[Token]) -> CommandRefusedError:
+    if not any(token.kind in symbols.VERBS | symbols.DESTINATIONS | {"MOVE"} for token in tokens):
+        return CommandRefusedError(text, "it is not a flight command")
+    if all(token.kind == "NUMBER" for token in unread):
+        return CommandRefusedError(text, f"it is not clear what {text_of(unread)} measures, so give a unit")
+    return CommandRefusedError(text, f"{text_of(unread[:6])!r} was not understood")
+
+
+@cache
+def _rewriter() -> Rewriter:
+    return Rewriter(f"{name}.rules" for name in ("quantities", "phrases", "vocabulary", "grammar"))
+
+
+def _is_english(word: str) -> bool:
+    return word.isascii() and load_encoder().tokenizer.token_to_id(word) is not None
