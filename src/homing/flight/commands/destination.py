@@ -14,7 +14,7 @@ from homing.flight.plan import Hold
 DEFAULT_DISTANCE_M = 1.0
 SMALL_DISTANCE_M = 0.5
 TAKE_OFF_HEIGHT_M = 1.0
-_AMOUNTS = {"LENGTH", "SMALL"}
+_AMOUNTS = {"LENGTH", "SAME_LENGTH", "SMALL"}
 
 
 @dataclass
@@ -155,6 +155,10 @@ def _move(leg: _Leg, clause: Clause, draft: Draft) -> Vector:
         if not leg.amount.values[0] > 0:
             clause.refuse("a distance must be more than zero")
         return leg.amount.values[0] * direction
+    if leg.amount and leg.amount.kind == "SAME_LENGTH":
+        if draft.last_move is None or clause.has("LENGTH"):
+            clause.refuse('it is not clear what "the same distance" is')
+        return np.linalg.norm(draft.last_move) * direction
     if clause.has("TIME") and not clause.has(*symbols.HOLDS):
         return (clause.amount("TIME") or 0.0) * draft.speed_mps(clause) * direction
     height_m = draft.position[2]

@@ -84,6 +84,11 @@ class Draft:
         if breach := self.geofence.breach(point):
             clause.refuse(f"{format_point(point)} is {breach}")
 
+    def check_there(self, clause: Clause) -> None:
+        """The word "there" means where the step before ended."""
+        if clause.has("THERE") and not self.steps:
+            clause.refuse("it names no definite place")
+
     def add(self, clause: Clause, step: Step) -> None:
         """Every step comes through here, so none can leave the geofence or scrape along the ground."""
         if len(self.steps) == MOST_STEPS:

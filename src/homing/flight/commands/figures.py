@@ -22,6 +22,7 @@ _EIGHT_POINTS = 16
 def add_orbit(clause: Clause, draft: Draft) -> None:
     if clause.has("AT") and not clause.has("RADIUS", "DIAMETER", "LENGTH"):
         clause.refuse('it may mean the radius or the height, so say "radius" or "height"')
+    draft.check_there(clause)
     _reach_height(clause, draft)
     centre, position = _centre(clause, draft), draft.position
     radius_m = _given_radius_m(clause)

@@ -107,6 +107,9 @@ def _to_repeat(clause: Clause, flown: list[tuple[Clause, str]]) -> list[tuple[Cl
     again = [(earlier, task) for earlier, task in flown if not earlier.has("TAKE_OFF") or _has_landed(flown)]
     if not again:
         clause.refuse("there is nothing before it to repeat")
+    last, last_task = again[-1]
+    if last_task in ("orbit", "path") and (len(again) > 1 or (last.has("COUNT") and clause.has("AGAIN"))):
+        clause.refuse("it is not clear how much to repeat, so give the number of laps")
     if not clause.kinds <= {"REPEAT", "MOVE", "AND", "AGAIN", "TOTAL"}:
         clause.refuse('it is not clear how often to fly it, so say "N more times" or "N times in all"')
     return again * (repeats(clause, "TOTAL") - 1 if clause.has("TOTAL") else repeats(clause, "AGAIN"))

@@ -26,6 +26,8 @@ def add_go_to(clause: Clause, draft: Draft) -> None:
         clause.refuse("it names no definite place")
     if clause.has("RETURN") and clause.has("HERE") and not draft.steps:
         clause.refuse("the drone does not know where you are")
+    if clause.has("TIME") and clause.has("LENGTH", *symbols.HEIGHTS, *symbols.ANCHORS) and not clause.has("SPEED"):
+        clause.refuse('the time may be for the move or a wait, so say "in N seconds" or "then hold"')
     for _ in range(repeats(clause)):
         stops = find_stops(clause, draft)
         length_m = float(np.linalg.norm(np.diff([draft.position, *stops], axis=0), axis=1).sum())
@@ -53,8 +55,7 @@ def reach(place: Vector, clause: Clause, draft: Draft) -> None:
 
 
 def add_land(clause: Clause, draft: Draft) -> None:
-    if clause.has("THERE") and not draft.steps:
-        clause.refuse("it names no definite place")
+    draft.check_there(clause)
     if (point := clause.token("POINT")) and any(point.values[2:]):
         clause.refuse("the ground is at a height of 0 m")
     level = Clause(
