@@ -1,26 +1,20 @@
 """The recipe: words into symbols, symbols into clauses, each clause to a task, and each task into steps."""
 
 from collections.abc import Callable
-from functools import cache
 
 from homing.errors import InputError
 from homing.flight.commands import symbols
-from homing.flight.commands.clauses import Clause, find_clauses
+from homing.flight.commands.clauses import Clause
 from homing.flight.commands.draft import Draft, as_point, repeats
 from homing.flight.commands.figures import add_orbit, add_path
+from homing.flight.commands.reading import read_clauses
 from homing.flight.commands.refusal import CommandRefusedError
-from homing.flight.commands.rewriting import Rewriter
 from homing.flight.commands.routing import task_similarities
 from homing.flight.commands.simple_steps import add_go_to, add_hold, add_land
-from homing.flight.commands.spelling import respell
-from homing.flight.commands.tokens import Token, text_of, tokenise
 from homing.flight.plan import DEFAULT_START, Geofence, Hold, Plan, Point, format_point
-from homing.language.encoder import load_encoder
 
-MOST_CHARACTERS = 1000
 LEAST_SIMILARITY = 0.15
 LEAST_MARGIN = 0.02
-_LARGEST_NUMBER = 1e9
 _BUILDERS: dict[str, Callable[[Clause, Draft], None]] = {
     "hold": add_hold,
     "go_to": add_go_to,
@@ -54,22 +48,6 @@ def parse_command(text: str, start: Point = DEFAULT_START, geofence: Geofence | 
     if not draft.steps:
         raise CommandRefusedError(text, "it does not say where to fly")
     return Plan(start=start, steps=tuple(draft.steps))
-
-
-def read_clauses(text: str) -> list[Clause]:
-    if len(text) > MOST_CHARACTERS:
-        raise CommandRefusedError(text, f"a command may have at most {MOST_CHARACTERS} characters")
-    rewriter = _rewriter()
-    words = [word for token in tokenise(text) for word in respell(token, rewriter.words, _is_english)]
-    tokens = rewriter.rewrite(words)
-    if any(not abs(value) < _LARGEST_NUMBER for token in tokens for value in token.values):
-        raise CommandRefusedError(text, "a number in it is out of range")
-    if unread := [token for token in tokens if token.kind not in symbols.KNOWN]:
-        raise _not_understood(text, tokens, unread)
-    clauses = find_clauses(tokens)
-    if not clauses:
-        raise CommandRefusedError(text, "it is not a flight command")
-    return clauses
 
 
 def possible_tasks(clause: Clause) -> set[str]:
@@ -117,20 +95,3 @@ def _to_repeat(clause: Clause, flown: list[tuple[Clause, str]]) -> list[tuple[Cl
 
 def _has_landed(flown: list[tuple[Clause, str]]) -> bool:
     return flown[-1][1] == "land"
-
-
-def _not_understood(text: str, tokens: list[Token], unread: list[Token]) -> CommandRefusedError:
-    if not any(token.kind in symbols.VERBS | symbols.DESTINATIONS | {"MOVE"} for token in tokens):
-        return CommandRefusedError(text, "it is not a flight command")
-    if all(token.kind == "NUMBER" for token in unread):
-        return CommandRefusedError(text, f"it is not clear what {text_of(unread)} measures, so give a unit")
-    return CommandRefusedError(text, f"{text_of(unread[:6])!r} was not understood")
-
-
-@cache
-def _rewriter() -> Rewriter:
-    return Rewriter(f"{name}.rules" for name in ("quantities", "phrases", "vocabulary", "grammar"))
-
-
-def _is_english(word: str) -> bool:
-    return word.isascii() and load_encoder().tokenizer.token_to_id(word) is not None
