@@ -48,7 +48,7 @@ class Clause:
 
 
 def find_clauses(tokens: list[Token]) -> list[Clause]:
-    return _in_flight_order(_join(_cut(tokens)))
+    return _in_flight_order(_without_echoes(_join(_cut(tokens))))
 
 
 def _cut(tokens: list[Token]) -> list[Clause]:
@@ -103,6 +103,8 @@ def _belongs_to(clause: Clause, fragment: Clause) -> bool:
             return is_side and clause.has(*symbols.TURNS, *symbols.ROUNDS) and "AND" not in fragment.links
         lacks_direction = not clause.has(*symbols.DESTINATIONS, "BACK_UP", "STRAIGHT") and not fragment.has("LENGTH")
         is_second_leg = "AND" in fragment.links and not fragment.has("MOVE", "UNDO", *symbols.HEIGHTS)
+        if _restates(clause, fragment) and not clause.has("LENGTH", "SMALL", *symbols.HEIGHTS):
+            return True
         return lacks_direction or (is_second_leg and not clause.has(*symbols.ANCHORS, "BACK_UP"))
     if fragment.has("MOVE") and fragment.has("LENGTH", "STRAIGHT", "GROUND", *symbols.DESTINATIONS):
         return is_travel and clause.has(*symbols.DIRECTIONS) and not clause.has("LENGTH", *symbols.HEIGHTS)
@@ -114,7 +116,16 @@ def _belongs_to(clause: Clause, fragment: Clause) -> bool:
 def _repeats_the_verb(clause: Clause, fragment: Clause) -> bool:
     """As in "stop and hover for 5 s", which is one hold."""
     both_hold = clause.has(*symbols.HOLDS) and fragment.has(*symbols.HOLDS)
-    return both_hold and not _clashes(clause, fragment) and not fragment.has(*symbols.DESTINATIONS)
+    is_same = both_hold or _restates(clause, fragment)
+    return is_same and not _clashes(clause, fragment) and not fragment.has(*symbols.DESTINATIONS)
+
+
+def _restates(clause: Clause, fragment: Clause) -> bool:
+    """Whether the fragment says the same again, now with a number: "go back, go back 2 m", "orbit, two orbits"."""
+    essence = fragment.kinds & (symbols.VERBS | symbols.DIRECTIONS)
+    has_number = fragment.has("LENGTH", "COUNT", "ANGLE", "RADIUS", *symbols.HEIGHTS)
+    is_echo = {part for part in _gist(fragment) if part[0] in essence} <= _gist(clause)
+    return fragment.links == {","} and has_number and is_echo
 
 
 def _clashes(clause: Clause, fragment: Clause) -> bool:
@@ -131,6 +142,22 @@ def _completed(fragment: Clause, before: Clause) -> Clause:
         borrowed = symbols.ROUNDS | symbols.ANCHORS | {"RADIUS", "SPEED"} if is_elliptical else ()
     kept = [token for token in before.tokens if token.kind in borrowed and not fragment.has(token.kind)]
     return Clause(fragment.links, kept + fragment.tokens)
+
+
+def _without_echoes(clauses: list[Clause]) -> list[Clause]:
+    """In "climb 2 m, and once you have climbed, land", the climb is flown once."""
+    kept: list[Clause] = []
+    for clause in clauses:
+        # An opening "after" looks back one clause; in "climb, then land after climbing" it looks back two.
+        earlier = kept[-1:] if len(clause.links) > 1 else kept[-2:-1]
+        if "AFTER" not in clause.links or not any(_gist(clause) <= _gist(other) for other in earlier):
+            kept.append(clause)
+    return kept
+
+
+def _gist(clause: Clause) -> set[tuple[str, tuple[float, ...]]]:
+    tokens = (token for token in clause.tokens if token.kind not in ("MOVE", "TO", "AND"))
+    return {("HEIGHT" if token.kind == "AT" else token.kind, token.values) for token in tokens}
 
 
 def _in_flight_order(clauses: list[Clause]) -> list[Clause]:
