@@ -13,7 +13,7 @@ from homing.flight.commands.routing import task_similarities
 from homing.flight.commands.simple_steps import add_go_to, add_hold, add_land
 from homing.flight.plan import DEFAULT_START, Geofence, Hold, Plan, Point, format_point
 
-LEAST_SIMILARITY = 0.15
+LEAST_SIMILARITY = 0.1
 LEAST_MARGIN = 0.02
 _BUILDERS: dict[str, Callable[[Clause, Draft], None]] = {
     "hold": add_hold,

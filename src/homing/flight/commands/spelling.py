@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 from homing.flight.commands.tokens import Token
 
-_SHORTEST_TYPO = 5
+_SHORTEST_TYPO = 4
 # The marker lets rules tell "land" from "stop landing" and "it landed".
 _MARKERS = {"ing": [Token("ING")], "ed": [Token("ED")], "s": [], "es": []}
 
@@ -20,7 +20,7 @@ def respell(token: Token, known: Collection[str], is_english: Callable[[str], bo
     # A real word is never taken for a slip: "light" is not "right".
     if len(word) >= _SHORTEST_TYPO and not is_english(word):
         slips = _one_slip_away(word)
-        meant = {other for other in slips if other in known}
+        meant = {other for other in slips if other in known and len(other) > _SHORTEST_TYPO}
         meant = meant or {other[:-1] for other in slips if other.endswith("s") and other[:-1] in known}
         if len(meant) == 1:
             return [Token(word := meant.pop(), word)]
