@@ -1,0 +1,1 @@
+"""The simulator, and the conditions and tasks flown in it."""

@@ -1,0 +1,45 @@
+"""A batch of simulated quadrotors, with its own random numbers."""
+
+import torch
+from torch import Tensor
+
+from homing.errors import InputError
+from homing.flight import rotation
+from homing.flight.simulation import dynamics
+from homing.flight.simulation.conditions import Physics
+from homing.flight.vehicle import Motion, map_tensors
+
+
+def hovering(position_m: Tensor, yaw_rad: Tensor) -> Motion:
+    return Motion(position_m, torch.zeros_like(position_m), rotation.level(yaw_rad), torch.zeros_like(position_m))
+
+
+def seeded(seed: int, device: torch.device | str = "cpu") -> torch.Generator:
+    if not 0 <= seed < 2**63:
+        raise InputError(f"A seed must be from 0 to 2^63 - 1, not {seed}.")
+    return torch.Generator(device).manual_seed(seed)
+
+
+class Simulator:
+    """Runs on the device, and in the number format, of `start`. Gradients flow from the state to every command."""
+
+    def __init__(self, physics: Physics, start: Motion, *, seed: int = 0, substeps: int = dynamics.SUBSTEPS) -> None:
+        if not 1 <= substeps <= 1000:
+            raise InputError(f"substeps must be from 1 to 1000, not {substeps}.")
+        self.generator = seeded(seed, start.position_m.device)
+        self.physics = map_tensors(lambda tensor: tensor.to(start.position_m), physics)
+        self.response = dynamics.solve_response(self.physics, substeps)
+        self.state = dynamics.start_state(self.physics, self.response, start, self.draw_normal(2))
+        self._noisy = bool(physics.noise_scale.any() or physics.gyro_bias_radps.any())
+
+    def step(self, command: Tensor) -> None:
+        """Advance 20 ms. `command` is (4, vehicle): thrust in newtons, then body rates in rad/s."""
+        self.state = dynamics.advance(self.physics, self.response, self.state, command, self.draw_normal(2))
+
+    def sense(self) -> Motion:
+        motion = self.state.motion
+        return dynamics.sense(self.physics, motion, self.draw_normal(4, 3)) if self._noisy else motion
+
+    def draw_normal(self, *shape: int) -> Tensor:
+        like = self.physics.mass_kg
+        return torch.randn(*shape, len(like), generator=self.generator, device=like.device, dtype=like.dtype)

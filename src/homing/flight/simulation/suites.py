@@ -1,0 +1,41 @@
+"""The benchmark's conditions. They were fixed before any pilot was trained."""
+
+from dataclasses import replace
+
+from homing.flight.simulation.conditions import Condition
+
+PAPER_TRAINING = Condition(mass_scale=(0.9, 1.1), drag_scale=(0.8, 1.2), wind_mps=(0, 1), delay_s=(0, 0.02))
+
+IN_DISTRIBUTION = {
+    "nominal": Condition(),
+    "mass x0.9": Condition(mass_scale=0.9),
+    "mass x1.1": Condition(mass_scale=1.1),
+    "drag x0.8": Condition(drag_scale=0.8),
+    "drag x1.2": Condition(drag_scale=1.2),
+    "wind 1 m/s": Condition(wind_mps=1),
+    "delay 20 ms": Condition(delay_s=0.02),
+    "combined, mild": Condition(mass_scale=1.05, drag_scale=1.1, wind_mps=0.5, delay_s=0.02),
+}
+OUT_OF_DISTRIBUTION = {
+    "mass x1.4": Condition(mass_scale=1.4),
+    "drag x3": Condition(drag_scale=3),
+    "wind 8 m/s": Condition(wind_mps=8),
+    "delay 100 ms": Condition(delay_s=0.1),
+    "combined, severe": Condition(mass_scale=1.3, drag_scale=2, wind_mps=4, delay_s=0.06),
+}
+PAPER_SUITE = IN_DISTRIBUTION | OUT_OF_DISTRIBUTION
+
+CALM = Condition(noise_scale=1, delay_s=0.02)
+HARD_SUITE = {
+    "calm": CALM,
+    "gusts": replace(CALM, wind_mps=5, gust_mps=2),
+    "drop": replace(CALM, mass_scale=1.4, mass_change=1 / 1.4, mass_change_at_s=6),
+    "pick-up": replace(CALM, mass_change=1.4, mass_change_at_s=6),
+    "battery": replace(CALM, faded_thrust=0.75),
+    "long delay": replace(CALM, delay_s=0.14),
+    "slow motors": replace(CALM, thrust_lag_s=0.12, rate_lag_s=0.12),
+    "bent frame": replace(CALM, thrust_tilt_deg=4, rate_bias_radps=0.4),
+    "small airframe": replace(CALM, nominal_mass_kg=0.03, thrust_to_weight=1.9, thrust_lag_s=0.07, rate_lag_s=0.07),
+    "large airframe": replace(CALM, nominal_mass_kg=5, thrust_to_weight=2.5, thrust_lag_s=0.09, rate_lag_s=0.09),
+    "everything": replace(CALM, mass_scale=1.25, wind_mps=3, gust_mps=1.5, delay_s=0.08, faded_thrust=0.9),
+}
