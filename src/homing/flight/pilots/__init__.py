@@ -1,0 +1,1 @@
+"""The control laws, and the files that hold their weights."""

@@ -1,0 +1,77 @@
+"""The kinds of pilot, and their files: safetensors, with the configuration as JSON in the header."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import safetensors.torch
+import torch
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError, safe_open
+
+from homing.errors import InputError, ModelError
+from homing.files import write_atomically
+from homing.flight.controller import Controller
+from homing.flight.pilots.adaptive import AdaptiveController
+from homing.flight.pilots.geometric import GeometricController
+from homing.flight.pilots.paper import PaperController
+
+FORMAT_VERSION = 1
+LARGEST_FILE_BYTES = 50_000_000
+SHIPPED = Path(__file__).parent / "weights"
+KINDS: dict[str, Callable[[], Controller]] = {
+    "default": AdaptiveController,
+    "observer": partial(GeometricController, observer=True),
+    "pd": partial(GeometricController, observer=False),
+    "ppo-latent": partial(PaperController, latent=True),
+    "ppo-mlp": partial(PaperController, latent=False),
+}
+
+
+class PilotConfig(BaseModel, frozen=True):
+    format_version: int = FORMAT_VERSION
+    kind: str
+    seed: int = 0
+    training_s: float = 0.0
+    curve: list[dict[str, float]] = []
+
+
+class PilotModel(NamedTuple):
+    controller: Controller
+    config: PilotConfig
+
+
+def new_controller(kind: str, seed: int = 0) -> Controller:
+    if kind not in KINDS:
+        raise InputError(f"Unknown pilot {kind!r}. Choose from {', '.join(KINDS)}.")
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        return KINDS[kind]()
+
+
+def save_model(model: PilotModel, path: Path) -> None:
+    header = {"homing.pilot": model.config.model_dump_json()}
+    write_atomically(path, safetensors.torch.save(model.controller.state_dict(), header))
+
+
+def load_model(name_or_path: str | Path = "default") -> PilotModel:
+    """A shipped pilot by name, or a file that `homing train-pilot` wrote."""
+    path = SHIPPED / f"{name_or_path}.safetensors" if name_or_path in KINDS else Path(name_or_path)
+    if not path.is_file():
+        raise ModelError(f"There is no pilot {str(name_or_path)!r}. Give a pilot's file, or one of {', '.join(KINDS)}.")
+    if path.stat().st_size > LARGEST_FILE_BYTES:
+        raise ModelError(f"{path} is too large to be a pilot.")
+    try:
+        with safe_open(path, framework="pt") as file:
+            config = PilotConfig.model_validate_json((file.metadata() or {}).get("homing.pilot", ""))
+        if config.format_version != FORMAT_VERSION:
+            remedy = "Upgrade Homing" if config.format_version > FORMAT_VERSION else "Train it again"
+            raise ModelError(f"{path} has format {config.format_version}, not {FORMAT_VERSION}. {remedy}.")
+        controller, weights = new_controller(config.kind), safetensors.torch.load_file(path)
+        controller.load_state_dict(weights)
+    except (SafetensorError, ValidationError, RuntimeError) as error:
+        raise ModelError(f"{path} is damaged, or is not a Homing pilot.") from error
+    if not all(weight.isfinite().all() for weight in weights.values()):
+        raise ModelError(f"{path} has weights that are not finite. Train it again.")
+    return PilotModel(controller.requires_grad_(False), config)
