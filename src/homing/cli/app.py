@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from homing.cli import command_study, flight, flight_studies
 from homing.errors import HomingError
 
 app = typer.Typer(
@@ -15,6 +16,9 @@ app = typer.Typer(
 )
 study = typer.Typer(help="Run an experiment and write its report.", no_args_is_help=True)
 app.add_typer(study, name="study")
+app.add_typer(flight.commands)
+study.add_typer(flight_studies.studies)
+study.add_typer(command_study.studies)
 
 
 def main() -> None:

@@ -1,0 +1,96 @@
+"""`homing fly` and `homing train-pilot`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from homing.cli.output import DeviceOption, JsonOption, print_json, show_progress
+from homing.errors import HomingError
+from homing.flight.plan import DEFAULT_START, Geofence, format_point
+
+commands = typer.Typer()
+
+PILOT_NAMES = "default, observer, pd, ppo-latent or ppo-mlp"
+
+
+@commands.command()
+def fly(
+    text: Annotated[str, typer.Argument(help='For example "climb to 3 metres, circle twice, then land".')],
+    start: Annotated[
+        tuple[float, float, float], typer.Option("--from", metavar="X Y Z", help="Metres east, north and up.")
+    ] = DEFAULT_START,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan, and do not fly it.")] = False,
+    wind: Annotated[float, typer.Option(help="Mean wind in m/s, with gusts of 15%.")] = 0.0,
+    payload: Annotated[float, typer.Option(help="Kilograms on the 1 kg vehicle. The pilot is not told.")] = 0.0,
+    pilot: Annotated[str, typer.Option(help=f"{PILOT_NAMES}, or a pilot's file.")] = "default",
+    fence_radius: Annotated[float, typer.Option(help="Metres from the start.")] = Geofence.radius_m,
+    fence_ceiling: Annotated[float, typer.Option(help="Metres above the ground.")] = Geofence.ceiling_m,
+    picture: Annotated[Path, typer.Option(help="Where to draw the flight: .png, .svg or .pdf.")] = Path("flight.png"),
+    seed: Annotated[int, typer.Option(help="Draws the wind's direction, the gusts and the sensor noise.")] = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Fly a command in plain words, in simulation."""
+    from homing.flight.commands import parse_command
+
+    plan = parse_command(text, start, Geofence(centre=start, radius_m=fence_radius, ceiling_m=fence_ceiling))
+    if not as_json:
+        print(*(f"{number}. {line}" for number, line in enumerate(plan.describe(), 1)), sep="\n", flush=True)
+    if dry_run:
+        if as_json:
+            print_json(plan.to_json())
+        return
+
+    from homing.flight.mission import fly_in_simulation, lay_out, outdoor_condition
+    from homing.flight.picture import check_picture_path, draw_flight, save_figure
+
+    check_picture_path(picture)
+    trajectory, heading_deg = lay_out(plan)
+    flight = fly_in_simulation(
+        trajectory, outdoor_condition(wind, payload), heading_deg=heading_deg, model=pilot, seed=seed
+    )
+    save_figure(draw_flight(flight, f"{text} (wind {wind:g} m/s, payload {payload:g} kg)"), picture)
+    if as_json:
+        print_json({**plan.to_json(), **flight.summary(), "picture": str(picture)})
+    else:
+        print(f"\n{_tell(flight.summary())}\nDrew the flight in {picture}.")
+    if flight.crash:
+        raise HomingError(f"The simulated vehicle {flight.crash}.")
+
+
+def _tell(summary: dict[str, Any]) -> str:
+    lines = [
+        f"Flew for {summary['duration_s']:.1f} s, {100 * summary['rms_error_m']:.1f} cm from the plan (RMS) "
+        f"and {100 * summary['max_error_m']:.1f} cm at worst."
+    ]
+    if summary["handover"]:
+        lines.append(f"The classical pilot took over {summary['handover']}.")
+    if summary["landed"] and summary["touchdown_mps"]:
+        lines.append(f"Landed at {format_point(summary['end'])}, sinking at {summary['touchdown_mps']:.2f} m/s.")
+    else:
+        lines.append(f"Ended at {format_point(summary['end'])}.")
+    return "\n".join(lines)
+
+
+@commands.command("train-pilot")
+def train(
+    kind: Annotated[str, typer.Argument(help=f"{PILOT_NAMES}.")],
+    out: Annotated[Path, typer.Option(help="The file to write, such as pilot.safetensors.")],
+    budget: Annotated[float, typer.Option(help="A multiple of the usual length of training.")] = 1.0,
+    seed: int = 0,
+    device: DeviceOption = "cpu",
+    compiled: Annotated[
+        bool, typer.Option("--compile", help="Train the default pilot three times as fast. Needs a C++ compiler.")
+    ] = False,
+) -> None:
+    """Train a pilot from nothing."""
+    from homing.flight.pilots.models import save_model
+    from homing.flight.training.trainers import train_pilot
+
+    if out.is_dir():
+        raise HomingError(f"{out} is a folder. Give --out the name of a file.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with show_progress() as progress:
+        model = train_pilot(kind, budget=budget, seed=seed, device=device, compiled=compiled, progress=progress)
+    save_model(model, out)
+    print(f"Trained the {kind} pilot in {model.config.training_s:.0f} s, and wrote {out}.")

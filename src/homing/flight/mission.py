@@ -1,0 +1,139 @@
+"""Flies a plan, or any trajectory, in simulation, through the same `Pilot` that a real vehicle would use."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, assert_never
+
+import numpy as np
+import torch
+
+from homing.errors import InputError
+from homing.flight import plan as steps
+from homing.flight.pilot import Heading, Pilot
+from homing.flight.simulation.conditions import Condition, draw_physics
+from homing.flight.simulation.scoring import SOFT_LANDING_MPS, judge_contact
+from homing.flight.simulation.simulator import Simulator, hovering, seeded
+from homing.flight.trajectory import Array, Trajectory, TrajectoryBuilder
+from homing.flight.vehicle import GRAVITY_MPS2, MASS_KG, MAX_THRUST_N, TICK_S, ticks_in
+from homing.progress import Progress, silent
+
+SETTLING_S = 1.0
+STRONGEST_WIND_MPS = 30.0
+GUST_SHARE = 0.15
+NEAR_GROUND_M = 0.15
+
+
+@dataclass(frozen=True)
+class Flight:
+    """One simulated flight. Series have a row for each tick, and `crash` and `handover` say what went wrong."""
+
+    reference_m: Array
+    positions_m: Array
+    thrusts_n: Array
+    landed: bool
+    touchdown_mps: float | None
+    crash: str | None
+    handover: str | None
+
+    @property
+    def times_s(self) -> Array:
+        return np.arange(len(self.positions_m)) * TICK_S
+
+    @property
+    def errors_m(self) -> Array:
+        return np.linalg.norm(self.positions_m - self.reference_m, axis=1)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "success": self.crash is None,
+            "duration_s": round(float(self.times_s[-1]), 2),
+            "rms_error_m": round(math.sqrt(np.mean(self.errors_m**2)), 4),
+            "max_error_m": round(float(self.errors_m.max()), 4),
+            "end": self.positions_m[-1].round(3).tolist(),
+            "landed": self.landed,
+            "touchdown_mps": self.touchdown_mps,
+            "crash": self.crash,
+            "handover": self.handover,
+        }
+
+
+def outdoor_condition(wind_mps: float = 0.0, payload_kg: float = 0.0) -> Condition:
+    """The nominal vehicle with noisy sensors, 20 ms of delay, a gusty wind, and a payload that it is not told of."""
+    heaviest_kg = 0.9 * MAX_THRUST_N / GRAVITY_MPS2 - MASS_KG
+    if not 0 <= wind_mps <= STRONGEST_WIND_MPS:
+        raise InputError(f"The wind must be from 0 to {STRONGEST_WIND_MPS:g} m/s, not {wind_mps}.")
+    if not 0 <= payload_kg <= heaviest_kg:
+        raise InputError(f"The {MASS_KG:g} kg vehicle can carry from 0 to {heaviest_kg:.2f} kg, not {payload_kg}.")
+    mass_scale = 1 + payload_kg / MASS_KG
+    return Condition(
+        wind_mps=wind_mps, gust_mps=GUST_SHARE * wind_mps, mass_scale=mass_scale, noise_scale=1, delay_s=TICK_S
+    )
+
+
+def lay_out(plan: steps.Plan) -> tuple[Trajectory, Heading]:
+    """The plan's position and heading as functions of time."""
+    builder = TrajectoryBuilder(plan.start)
+    times_s, headings_deg = [0.0], [steps.START_HEADING_DEG]
+    for step in plan.steps:
+        if builder.position_m[2] < 0 and not isinstance(step, steps.Hold | steps.Land):
+            builder.through(builder.position_m * [1, 1, 0], 1.0)  # A landing leaves the reference underground.
+        match step:
+            case steps.Hold():
+                times_s += [builder.time_s, builder.wait(step.duration_s).time_s]
+                headings_deg += [headings_deg[-1], headings_deg[-1] + step.turn_deg]
+            case steps.GoTo():
+                builder.through(step.target, step.speed_mps)
+            case steps.Path():
+                builder.through(step.waypoints, step.speed_mps)
+            case steps.Orbit():
+                builder.through(step.entry, step.speed_mps)
+                builder.orbit(step.centre, step.laps, step.speed_mps, clockwise=step.clockwise)
+                builder.through(step.target, step.speed_mps)
+            case steps.Land():
+                builder.through([*step.target[:2], builder.position_m[2]], 1.0).land(step.target, step.speed_mps)
+            case _:
+                assert_never(step)
+    return builder.build(), lambda time_s: float(np.interp(time_s, times_s, headings_deg))
+
+
+@torch.inference_mode()
+def fly_in_simulation(
+    trajectory: Trajectory,
+    condition: Condition,
+    *,
+    heading_deg: Heading = steps.START_HEADING_DEG,
+    model: str = "default",
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Flight:
+    """The ground is at z = 0. Touching it is a crash unless the trajectory is there too, and the touch is soft."""
+    physics = draw_physics([condition], 1, seeded(seed))
+    yaw_rad = math.radians(90 - (heading_deg(0.0) if callable(heading_deg) else heading_deg))
+    start = hovering(torch.tensor(trajectory(0.0)).float()[:, None], torch.tensor([yaw_rad]))
+    simulator = Simulator(physics, start, seed=seed)
+    pilot = Pilot.load(float(physics.nominal_mass_kg), float(physics.max_thrust_n), model)
+    pilot.follow(trajectory, heading_deg)
+
+    ticks = ticks_in(trajectory.duration_s + SETTLING_S)
+    reference_m = np.array([trajectory(tick * TICK_S) for tick in range(ticks + 1)]).clip(min=[-np.inf, -np.inf, 0])
+    positions_m, thrusts_n = [trajectory(0.0)], [float(simulator.state.thrust_n)]
+    crash = touchdown_mps = None
+    for tick, wanted_m in enumerate(reference_m[1:]):
+        thrust_n, rates_radps = pilot.step(tick * TICK_S, *(part[:, 0].numpy() for part in simulator.sense()))
+        simulator.step(torch.tensor([thrust_n, *rates_radps.tolist()])[:, None])
+        state = simulator.state
+        positions_m.append(state.motion.position_m[:, 0].numpy())
+        thrusts_n.append(thrust_n)
+        progress("flying", tick + 1, ticks)
+        if state.impact_mps > 0:
+            touchdown_mps = round(max(float(state.impact_mps), touchdown_mps or 0.0), 3)
+        may_touch = wanted_m[2] < NEAR_GROUND_M or (state.grounded and not state.impact_mps)
+        if judge_contact(state, state.motion.position_m, torch.tensor([may_touch]))[0]:
+            hard = " hard" if state.impact_mps >= SOFT_LANDING_MPS else ""
+            crash = f"{f'hit the ground{hard}' if state.grounded else 'turned over'} at {(tick + 1) * TICK_S:.1f} s"
+            break
+    flown_m = np.array(positions_m, dtype=float)
+    landed = bool(simulator.state.grounded) and crash is None
+    return Flight(
+        reference_m[: len(flown_m)], flown_m, np.array(thrusts_n), landed, touchdown_mps, crash, pilot.handover
+    )
