@@ -1,0 +1,84 @@
+"""What commands mean, in the notation of the study's wordings."""
+
+import json
+
+import pytest
+
+from homing.flight.commands import parse_command
+from homing.flight.plan import Orbit
+from homing.studies.commands import Wording, judge, load_wordings, plan_matches
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("climb to 3 metres, circle twice, then land", "go_to 0 0 3; orbit 0 0 3 laps=2; land 0 0 0"),
+        ("go up 3 m", "go_to 0 0 4"),
+        ("go up to 3 m", "go_to 0 0 3"),
+        ("go right up to 3 m", "go_to 0 0 3"),
+        ("head west a metre and a half", "go_to -1.5 0 1"),
+        ("go 5 ft 6 in up", "go_to 0 0 2.68"),
+        ("go up 1½ m", "go_to 0 0 2.5"),
+        ("go up one hundred and fifty centimetres", "go_to 0 0 2.5"),
+        ("get closer to the floor", "go_to 0 0 0.5"),
+        ("go down 1 m", "land 0 0 0"),
+        ("go back", "go_to 0 -1 1"),
+        ("go left 2 m and go back", "go_to -2 0 1; go_to 0 0 1"),
+        ("go left 3 m, then come back 1 m", "go_to -3 0 1; go_to -2 0 1"),
+        ("back up 2 m", "go_to 0 -2 1"),
+        ("go up 2 m, then come back down", "go_to 0 0 3; go_to 0 0 1"),
+        ("move diagonally forward and left 2 m", "go_to -1.41 1.41 1"),
+        ("turn left and go forward 3 m, then 1 m north", "hold turn_deg=-90; go_to -3 0 1; go_to -3 1 1"),
+        ("fly forward for 3 seconds at 2 metres a second", "go_to 0 6 1 speed_mps=2"),
+        ("set speed to 2 m/s, then go east 4 m", "go_to 4 0 1 speed_mps=2"),
+        ("before landing, climb to 3 m and circle", "go_to 0 0 3; orbit; land"),
+        ("land after circling twice", "orbit laps=2; land"),
+        ("land, but first go left 2 m", "go_to -2 0 1; land -2 0 0"),
+        ("land in 5 seconds", "hold duration_s=5; land"),
+        ("up 1 m then left 1 m, do that twice", "go_to 0 0 2; go_to -1 0 2; go_to -1 0 3; go_to -2 0 3"),
+        ("do half a lap with a diameter of 4 m", "orbit 0 4 1 radius_m=2 laps=0.5"),
+        ("circle twice, turning right", "orbit laps=2 clockwise=1"),
+        ("wait around for 5 s", "hold duration_s=5"),
+        ("fly a 2 m square to the left", "path waypoints=0,2,1,-2,2,1,-2,0,1,0,0,1"),
+        ("go foward 2 metrs", "go_to 0 2 1"),
+        ("That was beautiful, land", "land"),
+    ],
+)
+def test_meaning(text: str, expected: str) -> None:
+    plan = parse_command(text)
+    assert plan_matches(plan, expected), plan.describe()
+
+
+def test_no_regression_wording_is_flown_wrongly_and_few_are_refused() -> None:
+    wordings = load_wordings("regression")
+    missed = {one.text: outcome for one in wordings if (outcome := judge(one)[0]) != "right"}
+    assert "flown wrongly" not in missed.values(), missed
+    assert len(missed) <= 0.02 * len(wordings), missed
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "outcome"),
+    [
+        ("go up 2 m", "go_to 0 0 2", "flown wrongly"),
+        ("go up 2 m", "go_to 0 0 3; land", "flown wrongly"),
+        ("go up 2 m", "refuse", "flown wrongly"),
+        ("circle twice", "orbit laps=3", "flown wrongly"),
+        ("turn left", "hold", "flown wrongly"),
+        ("sing", "land", "refused wrongly"),
+        ("go up 2 m", "land || go_to 0 0 3", "right"),
+    ],
+)
+def test_the_study_notices_each_kind_of_miss(text: str, expected: str, outcome: str) -> None:
+    assert judge(Wording("", text, (0.0, 0.0, 1.0), expected))[0] == outcome
+
+
+def test_an_orbit_round_a_named_centre_joins_its_circle() -> None:
+    (orbit,) = parse_command("orbit (0, 3) clockwise with a radius of 1 m for a quarter of a lap").steps
+    assert isinstance(orbit, Orbit)
+    assert orbit.entry == pytest.approx((0, 2, 1))
+    assert orbit.target == pytest.approx((-1, 3, 1))
+
+
+def test_json_has_each_task_and_where_it_ends() -> None:
+    steps = json.loads(json.dumps(parse_command("right 2 m, then land", start=(1, 1, 3)).to_json()))["steps"]
+    assert [(step["task"], step["target"]) for step in steps] == [("go_to", [3, 1, 3]), ("land", [3, 1, 0])]
