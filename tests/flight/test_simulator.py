@@ -32,7 +32,7 @@ def run(simulation, command, duration_s):
 
 
 @given(quaternions, quaternions)
-@settings(max_examples=30, deadline=None, derandomize=True)
+@settings(max_examples=30)
 def test_rotations_agree_with_scipy(first, second):
     left, right = (Rotation.from_quat(q, scalar_first=True) for q in (first, second))
     product = rotation.multiply(*(torch.tensor(r.as_quat(scalar_first=True))[:, None] for r in (left, right)))
@@ -61,7 +61,7 @@ def test_wind_carries_the_vehicle_along():
 
 
 @given(st.floats(0, 0.15), st.floats(0.01, 0.2))
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=15)
 def test_delay_and_lag_are_exact(delay_s, lag_s):
     motion = run(simulator(delay_s=delay_s, rate_lag_s=lag_s), [G, 0, 0, 2], 0.2)
     acting_s = 0.2 - delay_s

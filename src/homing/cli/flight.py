@@ -42,14 +42,15 @@ def fly(
         return
 
     from homing.flight.mission import fly_in_simulation, lay_out, outdoor_condition
-    from homing.flight.picture import check_picture_path, draw_flight, save_figure
+    from homing.flight.picture import draw_flight
+    from homing.pictures import check_picture_path, save_picture
 
     check_picture_path(picture)
     trajectory, heading_deg = lay_out(plan)
     flight = fly_in_simulation(
         trajectory, outdoor_condition(wind, payload), heading_deg=heading_deg, model=pilot, seed=seed
     )
-    save_figure(draw_flight(flight, f"{text} (wind {wind:g} m/s, payload {payload:g} kg)"), picture)
+    save_picture(draw_flight(flight, f"{text} (wind {wind:g} m/s, payload {payload:g} kg)"), picture)
     if as_json:
         print_json({**plan.to_json(), **flight.summary(), "picture": str(picture)})
     else:
@@ -80,7 +81,7 @@ def train(
     seed: int = 0,
     device: DeviceOption = "cpu",
     compiled: Annotated[
-        bool, typer.Option("--compile", help="Train the default pilot three times as fast. Needs a C++ compiler.")
+        bool, typer.Option("--compile", help="Train the default pilot faster. Needs a C++ compiler.")
     ] = False,
 ) -> None:
     """Train a pilot from nothing."""

@@ -5,6 +5,7 @@ a smooth approach to it, at a limited speed and acceleration.
 """
 
 import math
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from homing.errors import InputError
 from homing.flight.trajectory import Array, as_point
-from homing.flight.vehicle import PREVIEW_TICKS, TICK_S
+from homing.flight.vehicle import PREVIEW_TICKS, TICK_S, ticks_in
 
 Reference = Callable[[float], ArrayLike]
 
@@ -22,6 +23,7 @@ TOP_SPEED_MPS = 10.0
 FARTHEST_M = 1e7
 # A reference that accelerates by more than this has a jump or a kink.
 DISCONTINUITY_MPS2 = 20.0
+STAIRCASE_TICKS = 10
 # Three poles at 5 rad/s: the approach does not overshoot.
 POSITION_GAIN_PER_S, VELOCITY_GAIN_PER_S, ACCELERATION_GAIN_PER_S = 5 / 3, 5.0, 15.0
 
@@ -45,26 +47,29 @@ class Governor:
     """Plans half a second ahead. A row's velocity is that of the tick that led to it."""
 
     def __init__(self, time_s: float, position_m: Array, velocity_mps: Array, acceleration_limit_mps2: float) -> None:
-        self._start_s, self._tick = time_s, -1
+        self._start_s = time_s
         self._limit_mps2 = acceleration_limit_mps2
         self._plan = np.zeros((HORIZON_TICKS + 2, 5, 3))
         self._plan[1, POSITION], self._plan[1, VELOCITY] = position_m, velocity_mps
         self._reference: Reference | None = None
         self._wanted_mps = np.zeros(3)
+        self._discontinuities: deque[bool] = deque(maxlen=STAIRCASE_TICKS)
 
-    def advance(self, reference: Reference) -> tuple[Array, Array, Array]:
-        """The next tick's position and velocity, and the accelerations (preview, 3) from then on."""
-        now_m = self._sample(reference, self._tick + 1)
+    def advance(self, time_s: float, reference: Reference) -> tuple[Array, Array, Array]:
+        """Move on one tick. Gives the position and velocity, and the accelerations (preview, 3) from then on."""
+        tick = ticks_in(time_s - self._start_s)
+        now_m = self._sample(reference, tick)
         # The same function may answer differently than it did, as when it follows a joystick.
         unchanged = reference is self._reference and now_m.tolist() == self._plan[1, WANTED].tolist()
         ticks = range(HORIZON_TICKS if unchanged else 1, HORIZON_TICKS + 1)
-        wanted_m = [self._sample(reference, self._tick + 1 + ahead) for ahead in ticks]
+        wanted_m = [self._sample(reference, tick + ahead) for ahead in ticks]
 
-        plan, self._tick, self._reference = self._plan, self._tick + 1, reference
+        plan, self._reference = self._plan, reference
         plan[:-1] = plan[1:]
         plan[0, WANTED], plan[ticks.start : ticks.stop, WANTED] = now_m, wanted_m
         if not unchanged:
             self._wanted_mps = np.zeros(3)
+            self._discontinuities.clear()
         for ahead in ticks:
             self._extend(ahead - 1)
         position_m, velocity_mps, acceleration_mps2 = plan[0, :APPROACH]
@@ -74,17 +79,21 @@ class Governor:
     def _sample(self, reference: Reference, tick: int) -> Array:
         return sample(reference, self._start_s + tick * TICK_S)
 
-    def _extend(self, row: int) -> None:
-        now, following = self._plan[row], self._plan[row + 1]
-        # The reference's past is never asked for, so the first row takes its acceleration from the second.
-        middle = max(row, 1)
-        before_m, at_m, after_m = self._plan[middle - 1 : middle + 2, WANTED]
-        wanted_mps2 = (before_m + after_m - 2 * at_m) / TICK_S**2
-        if math.hypot(*wanted_mps2.tolist()) > DISCONTINUITY_MPS2:
-            wanted_mps2 = np.zeros(3)
-        else:
-            self._wanted_mps = (following[WANTED] - now[WANTED]) / TICK_S - wanted_mps2 * TICK_S
+    def _differentiate(self, row: int) -> Array:
+        """Update the reference's velocity, and return its acceleration. A jump or a kink has neither."""
+        wanted_m = self._plan[:, WANTED]
+        middle = max(row, 1)  # The reference's past is never asked for.
+        wanted_mps2 = (wanted_m[middle - 1] + wanted_m[middle + 1] - 2 * wanted_m[middle]) / TICK_S**2
+        self._discontinuities.append(math.hypot(*wanted_mps2.tolist()) > DISCONTINUITY_MPS2)
+        if sum(self._discontinuities) > 2 and row >= STAIRCASE_TICKS:  # Jump after jump is a coarsely sampled motion.
+            self._wanted_mps = (wanted_m[row] - wanted_m[row - STAIRCASE_TICKS]) / (STAIRCASE_TICKS * TICK_S)
+        elif not self._discontinuities[-1]:
+            self._wanted_mps = (wanted_m[row + 1] - wanted_m[row]) / TICK_S - wanted_mps2 * TICK_S
+            return wanted_mps2
+        return np.zeros(3)
 
+    def _extend(self, row: int) -> None:
+        now, following, wanted_mps2 = self._plan[row], self._plan[row + 1], self._differentiate(row)
         closing_mps = _shorten(POSITION_GAIN_PER_S * (now[WANTED] - now[POSITION]), APPROACH_SPEED_MPS)
         shortfall_mps = _shorten(self._wanted_mps + closing_mps, TOP_SPEED_MPS) - now[VELOCITY]
         approach_mps2 = _shorten(VELOCITY_GAIN_PER_S * shortfall_mps, APPROACH_ACCELERATION_MPS2)

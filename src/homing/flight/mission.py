@@ -79,6 +79,8 @@ def lay_out(plan: steps.Plan) -> tuple[Trajectory, Heading]:
             builder.through(builder.position_m * [1, 1, 0], 1.0)  # A landing leaves the reference underground.
         match step:
             case steps.Hold():
+                if builder.position_m[2] == 0:
+                    builder.land(builder.position_m)  # Wait with the thrust cut, not floating on the ground.
                 times_s += [builder.time_s, builder.wait(step.duration_s).time_s]
                 headings_deg += [headings_deg[-1], headings_deg[-1] + step.turn_deg]
             case steps.GoTo():

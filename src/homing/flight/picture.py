@@ -1,29 +1,13 @@
 """Draws a flight."""
 
-import io
 import textwrap
-from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
-from homing.errors import InputError
-from homing.files import write_atomically
 from homing.flight.mission import Flight
 
-FORMATS = (".png", ".svg", ".pdf")
-WANTED_STYLE = {"color": "0.25", "linestyle": (0, (4, 3)), "linewidth": 1.0, "zorder": 3}
-
-
-def check_picture_path(path: Path) -> None:
-    if path.suffix.lower() not in FORMATS:
-        raise InputError(f"A picture's name must end in one of {', '.join(FORMATS)}, unlike {path}.")
-
-
-def save_figure(figure: Figure, path: Path) -> None:
-    check_picture_path(path)
-    content = io.BytesIO()
-    figure.savefig(content, format=path.suffix[1:].lower(), dpi=100)
-    write_atomically(path, content.getvalue())
+WANTED_STYLE: dict[str, Any] = {"color": "0.25", "linestyle": (0, (4, 3)), "linewidth": 1.0, "zorder": 3}
 
 
 def draw_flight(flight: Flight, title: str) -> Figure:
@@ -31,7 +15,7 @@ def draw_flight(flight: Flight, title: str) -> Figure:
     figure.suptitle(textwrap.shorten(title, 120, placeholder="..."), parse_math=False)
     axes = figure.subplot_mosaic([["map", "height"], ["map", "error"], ["map", "thrust"]])
     plan, times_s = axes["map"], flight.times_s
-    plan.plot(*flight.reference_m.T[:2], label="planned", **WANTED_STYLE)  # type: ignore[arg-type]
+    plan.plot(*flight.reference_m.T[:2], label="planned", **WANTED_STYLE)
     plan.plot(*flight.positions_m.T[:2], linewidth=2.5, alpha=0.8, label="flown")
     plan.plot(*flight.positions_m[0, :2], "o", color="C2", markersize=9, label="start")
     plan.plot(*flight.positions_m[-1, :2], "X", color="C3", zorder=4, label="crash" if flight.crash else "end")
@@ -39,7 +23,7 @@ def draw_flight(flight: Flight, title: str) -> Figure:
     plan.set(xlabel="east (m)", ylabel="north (m)")
     plan.set_aspect("equal", adjustable="datalim")
     plan.legend(frameon=False, ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
-    axes["height"].plot(times_s, flight.reference_m[:, 2], **WANTED_STYLE)  # type: ignore[arg-type]
+    axes["height"].plot(times_s, flight.reference_m[:, 2], **WANTED_STYLE)
     for name, unit, values in [
         ("height", "m", flight.positions_m[:, 2]),
         ("error", "cm", 100 * flight.errors_m),

@@ -70,7 +70,7 @@ class Pilot:
         self._memory: Any = None
         self._own_course: Reference | None = None
         self._yaw_rad: float | None = None
-        self._command = np.zeros(4)
+        self._command: Array = np.zeros(4)
         self._pressing_s = 0.0
 
     def follow(self, reference: Reference, heading_deg: Heading | None = None) -> None:
@@ -103,8 +103,9 @@ class Pilot:
             self._clock, due = Clock(reading), [reading]
         else:
             due = self._clock.resample(reading)
-        for self._last in due:
-            self._tick(self._last)
+        self._last = reading
+        for tick in due:
+            self._tick(tick)
         thrust_n = min(float(self._command[0]) * self.mass_kg, self.max_thrust_n)
         return thrust_n, self._command[1:].clip(-MAX_RATE_RADPS, MAX_RATE_RADPS)
 
@@ -122,7 +123,7 @@ class Pilot:
         if self._governor is None:
             self._governor = Governor(time_s, state[POSITION], state[VELOCITY], self._acceleration_limit_mps2)
             self._memory = None
-        position_m, velocity_mps, preview_mps2 = self._governor.advance(reference)
+        position_m, velocity_mps, preview_mps2 = self._governor.advance(time_s, reference)
         error_m = position_m - state[POSITION]
         command = self._ask_controller(state, error_m, velocity_mps, preview_mps2, self._yaw_rad)
         trouble = _find_trouble(state, error_m, command)

@@ -7,7 +7,7 @@ which rounds the corner by no more than a set distance.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from homing.errors import InputError
 from homing.flight.vehicle import TICK_S
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 
 LONGEST_FLIGHT_S = 3600.0
 SHORTEST_RAMP_S = 0.6

@@ -54,7 +54,7 @@ def map_tensors(function: Callable[..., Tensor], first: Batch, *others: Batch) -
     if isinstance(batch, Tensor):
         mapped: Any = function(batch, *others)
         return mapped
-    return type(batch)(*(map_tensors(function, *fields) for fields in zip(batch, *others, strict=True)))  # type: ignore[call-overload]
+    return type(batch)(*(map_tensors(function, *fields) for fields in zip(batch, *others, strict=True)))
 
 
 def ticks_in(duration_s: float) -> int:

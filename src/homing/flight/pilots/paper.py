@@ -1,6 +1,8 @@
 """The paper's two pilots: a PPO policy, and the same policy with a latent that each transition updates."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -14,11 +16,13 @@ from homing.flight.vehicle import GRAVITY_MPS2, RATE_LAG_S, THRUST_LAG_S, TICK_S
 LATENT_SIZE = 32
 STEP_SIZE = 0.1
 HIDDEN_SIZE = 64
+UPDATE_HIDDEN_SIZE = 106
 FARTHEST_SUBGOAL_M = 1.0
 # What each value is multiplied by, in the order of `observe` and `describe_transition`.
 OBSERVATION_SCALES = (*[4.0] * 3, *[1.0] * 3, *[0.5] * 3, *[0.5] * 6, *[3.0] * 3, *[0.5] * 3, *[1.0] * 4)
-TRANSITION_SCALES = (*[0.3] * 3, *[0.5] * 3, *[0.1] * 3, *[0.3] * 4, *[0.1] * 3, *[0.1] * 12)
+TRANSITION_SCALES = (*[3.0] * 3, *[0.5] * 3, *[0.1] * 3, *[0.3] * 4, *[0.1] * 3, *[0.1] * 12)
 ACTION_SCALES = (6.0, 3.0, 3.0, 1.0)
+_RELU = partial(nn.ReLU, inplace=True)
 
 
 class Trace(NamedTuple):
@@ -34,14 +38,9 @@ class PaperMemory(NamedTuple):
     trace: Trace
 
 
-def perceptron(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Linear(inputs, HIDDEN_SIZE),
-        nn.ReLU(inplace=True),
-        nn.Linear(HIDDEN_SIZE, HIDDEN_SIZE),
-        nn.ReLU(inplace=True),
-        nn.Linear(HIDDEN_SIZE, outputs),
-    )
+def perceptron(inputs: int, outputs: int, activation: Callable[[], nn.Module] = _RELU) -> nn.Sequential:
+    first, second = nn.Linear(inputs, HIDDEN_SIZE), nn.Linear(HIDDEN_SIZE, HIDDEN_SIZE)
+    return nn.Sequential(first, activation(), second, activation(), nn.Linear(HIDDEN_SIZE, outputs))
 
 
 def observe(sensed: Motion, target: Target, last_action: Tensor) -> Tensor:
@@ -65,15 +64,18 @@ class PaperController(Controller):
         self.latent_size = LATENT_SIZE if latent else 0
         self.step_size = STEP_SIZE
         self.first_latent = torch.zeros(self.latent_size, 1)
-        self.policy = perceptron(len(OBSERVATION_SCALES) + self.latent_size, 4)
+        # Each has the activation with which it did better on validation conditions.
+        self.policy = perceptron(len(OBSERVATION_SCALES) + self.latent_size, 4, nn.Tanh if latent else _RELU)
         if latent:
-            self.update = nn.Sequential(
-                nn.Linear(len(TRANSITION_SCALES), 106), nn.Tanh(), nn.Linear(106, LATENT_SIZE), nn.Tanh()
+            hidden, last = (
+                nn.Linear(len(TRANSITION_SCALES), UPDATE_HIDDEN_SIZE),
+                nn.Linear(UPDATE_HIDDEN_SIZE, LATENT_SIZE),
             )
-            with torch.no_grad():  # The latent starts at zero for a vehicle that does what the nominal model says.
-                self.update[0].bias.zero_()
-                self.update[2].bias.zero_()
-                self.policy[0].weight[:, -LATENT_SIZE:] *= 0.1
+            self.update = nn.Sequential(hidden, nn.Tanh(), last, nn.Tanh())
+            with torch.no_grad():  # The latent starts near zero, and with little say.
+                hidden.bias.zero_()
+                last.bias.zero_()
+                self.policy.get_parameter("0.weight")[:, -LATENT_SIZE:] *= 0.1
         self.register_buffer("observation_scales", torch.tensor(OBSERVATION_SCALES)[:, None])
         self.register_buffer("transition_scales", torch.tensor(TRANSITION_SCALES)[:, None])
         self.register_buffer("action_scales", torch.tensor(ACTION_SCALES)[:, None])

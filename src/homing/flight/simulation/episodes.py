@@ -61,11 +61,10 @@ class Fleet:
         self._episode = torch.arange(len(episodes), device=device)
         if size is not None:
             self._episode = self._pick(size)
-            simulator = self.simulator
-            simulator.physics, simulator.response, simulator.state = (
-                select_vehicles(part, self._episode)
-                for part in self._fresh  # type: ignore[assignment]
-            )
+            physics, response, state = self._fresh
+            self.simulator.physics = select_vehicles(physics, self._episode)
+            self.simulator.response = select_vehicles(response, self._episode)
+            self.simulator.state = select_vehicles(state, self._episode)
 
     @property
     def lands(self) -> Tensor:

@@ -33,11 +33,11 @@ MOST_VEHICLES = 65_536
 POOL_PER_TASK = 1000
 
 
-def _observation_space() -> gymnasium.spaces.Box:
+def _observation_space() -> gymnasium.Space[Any]:
     return gymnasium.spaces.Box(-LARGEST_OBSERVATION, LARGEST_OBSERVATION, (len(OBSERVATION_SCALES),))
 
 
-def _action_space() -> gymnasium.spaces.Box:
+def _action_space() -> gymnasium.Space[Any]:
     return gymnasium.spaces.Box(-1.0, 1.0, (4,))
 
 

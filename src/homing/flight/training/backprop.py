@@ -18,7 +18,7 @@ from homing.flight.training.curriculum import draw_lessons
 from homing.flight.vehicle import Target, map_tensors
 from homing.progress import Progress, silent
 
-UPDATES = 1300
+UPDATES = 1100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,15 +148,7 @@ def train_by_backprop(
             ended |= torch.arange(recipe.vehicles, device=device) % windows_per_flight == update
         memory = _restart(controller, fleet, memory, ended)
         steps = (update + 1) * recipe.vehicles * recipe.window_ticks
-        curve.append(
-            {
-                "steps": steps,
-                "error_m": float(error_m.detach().median()),
-                "loss": float(loss.detach()),
-                "norm": norm,
-                "rough": float(roughness.detach().median()),
-            }
-        )
+        curve.append({"steps": steps, "error_m": float(error_m.detach().median())})
         progress("training", update + 1, updates)
     controller.cpu()
     return curve

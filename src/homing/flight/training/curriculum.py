@@ -41,6 +41,7 @@ CONDITIONS = (
     replace(_USUAL, thrust_tilt_deg=(0, 6), rate_bias_radps=(0, 0.5)),
     replace(_USUAL, rate_lag_s=(0.012, 0.05), torque_lag_s=(0.005, 0.06), noise_scale=(0, 1.2)),
     replace(_USUAL, rate_lag_s=(0.002, 0.012), torque_lag_s=(0.02, 0.1), noise_scale=(0, 1), delay_s=(0, 0.015)),
+    replace(_USUAL, rate_lag_s=(0.001, 0.003), torque_lag_s=(0.08, 0.35), noise_scale=(0, 1), delay_s=(0, 0.01)),
 )
 
 

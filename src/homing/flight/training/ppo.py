@@ -58,7 +58,7 @@ class Learner(nn.Module):
         self.log_deviation = nn.Parameter(torch.full((4,), math.log(recipe.first_deviation)))
         with torch.no_grad():
             for parameter in controller.policy[-1].parameters():
-                parameter *= 0.01
+                parameter.mul_(0.01)
 
     def replay_latents(self, rollout: Rollout) -> Tensor:
         """Every tick's latent in one product, which is possible because the update is linear in the latent."""
@@ -75,13 +75,15 @@ class Learner(nn.Module):
             if self.controller.latent_size:
                 latents = self.replay_latents(rollout)
                 inputs = torch.cat([inputs.to(latents), latents], dim=-1)
+            inputs = inputs.flatten(0, 1)  # With three dimensions, an in-place activation copies its whole gradient.
             means, values = self.controller.policy(inputs), self.critic(inputs.detach())
-        deviations = (rollout.actions - means) * (-self.log_deviation).exp()
+        deviations = (rollout.actions - means.view_as(rollout.actions)) * (-self.log_deviation).exp()
         ratios = (self.log_probability(deviations) - rollout.log_probabilities).exp()
         advantages = (rollout.advantages - rollout.advantages.mean()) / (rollout.advantages.std() + 1e-8)
         clipped = ratios.clamp(1 - self.recipe.clip, 1 + self.recipe.clip)
         surrogate = torch.minimum(ratios * advantages, clipped * advantages).mean()
-        return self.recipe.value_weight * nn.functional.huber_loss(values[..., 0].float(), rollout.returns) - surrogate
+        value_loss = nn.functional.huber_loss(values.view_as(rollout.returns).float(), rollout.returns)
+        return self.recipe.value_weight * value_loss - surrogate
 
     def log_probability(self, deviations: Tensor) -> Tensor:
         """Up to a constant, which cancels in PPO's ratio."""
@@ -159,13 +161,7 @@ def train_by_ppo(
                 learner.loss(Rollout(*(field.index_select(0, vehicles) for field in rollout))).backward()
                 nn.utils.clip_grad_norm_(learner.parameters(), 1.0, foreach=True)
                 optimiser.step()
-        curve.append(
-            {
-                "steps": (done + 1) * recipe.vehicles * recipe.rollout_ticks,
-                **summary,
-                "std": float(learner.log_deviation.detach().exp().mean()),
-            }
-        )
+        curve.append({"steps": (done + 1) * recipe.vehicles * recipe.rollout_ticks, **summary})
         progress("training", done + 1, rollouts)
     controller.cpu()
     return curve

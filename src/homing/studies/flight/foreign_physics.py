@@ -13,7 +13,8 @@ from homing.flight.trajectory import Array, Trajectory, TrajectoryBuilder
 from homing.flight.vehicle import GRAVITY_MPS2, TICK_S
 from homing.progress import Progress
 from homing.studies.flight.peers import import_peer
-from homing.studies.flight.report import Report, Table, draw_bars, mean_and_interval
+from homing.studies.flight.report import draw_bars, mean_and_interval
+from homing.studies.report import Report, Table
 
 FLIGHT_S = 10.0
 PHYSICS_STEP_S = 0.002

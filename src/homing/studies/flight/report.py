@@ -1,49 +1,18 @@
-"""What a flight study hands back, and how it is written."""
+"""Intervals and charts that the flight studies share."""
 
-import json
 import math
-import platform
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import torch
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from homing.files import write_atomically
-from homing.flight.picture import save_figure
 from homing.flight.pilots.models import KINDS
+from homing.studies.report import Report, Table  # noqa: F401
 
 COLOURS = {kind: f"C{index}" for index, kind in enumerate(KINDS)}
-
-
-class Table(NamedTuple):
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[object]]
-
-    def to_markdown(self) -> str:
-        lines = [self.header, ["---"] * len(self.header), *self.rows]
-        return f"## {self.title}\n\n" + "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
-
-
-@dataclass(frozen=True)
-class Report:
-    results: dict[str, Any]
-    tables: Sequence[Table]
-    figures: dict[str, Figure] = field(default_factory=dict)
-
-    def write(self, folder: Path, name: str) -> None:
-        machine = {"processor": platform.machine(), "threads": torch.get_num_threads(), "torch": torch.__version__}
-        document = json.dumps({**self.results, "machine": machine}, indent=1, allow_nan=False)
-        write_atomically(folder / f"{name}.json", document.encode())
-        write_atomically(folder / f"{name}.md", "\n".join(table.to_markdown() for table in self.tables).encode())
-        for figure_name, figure in self.figures.items():
-            save_figure(figure, folder / f"{figure_name}.png")
 
 
 def mean_and_interval(samples: ArrayLike) -> dict[str, float | None]:

@@ -20,7 +20,8 @@ from homing.flight.trajectory import TrajectoryBuilder
 from homing.flight.vehicle import GRAVITY_MPS2, TICK_S
 from homing.progress import Progress
 from homing.studies.flight.peers import import_peer
-from homing.studies.flight.report import Report, Table, new_figure
+from homing.studies.flight.report import new_figure
+from homing.studies.report import Report, Table
 
 SUBSTEPS = 10
 BATCH_SIZES = (1024, 4096, 16384)

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+import torch
+
+from homing.flight.pilots.models import load_model
+from homing.flight.rotation import length
+from homing.flight.simulation.conditions import Condition
+from homing.flight.simulation.scoring import fly_episodes
+from homing.flight.simulation.suites import HARD_SUITE, PAPER_SUITE
+from homing.flight.simulation.tasks import TASKS, draw_episodes, figure_of_eight, go_to, land, orbit, path
+from homing.studies.flight.conditions import count_successes
+from homing.studies.flight.hard_suite import figures_of_eight, recovery_times_s
+
+
+def test_the_figure_of_eight_is_four_metres_by_two_and_peaks_at_its_stated_speed():
+    reference = figures_of_eight([Condition()], 1).reference[0, :600].numpy()
+    points = reference[:, 0, :2]
+    axes = np.linalg.svd(points[100:545] - points[0])[2]
+    assert np.ptp(points @ axes.T, axis=0) == pytest.approx([4, 2], abs=0.02)
+    speeds = np.linalg.norm(reference[:, 1], axis=1)
+    assert speeds[0] < 0.01 and speeds.max() == pytest.approx(2.5, abs=0.01)
+
+
+def test_tasks_are_drawn_within_their_ranges():
+    episodes = draw_episodes([go_to, orbit, path, land], [Condition()], 50, seed=0)
+    far_m = length(episodes.reference[:50, 0, 0].T - episodes.start.position_m[:, :50])
+    top_speeds_mps = episodes.reference[:, :, 1].norm(dim=-1).amax(1)
+    assert far_m.min() >= 2 and far_m.max() <= 5
+    assert top_speeds_mps[50:100].min() >= 0.99 and top_speeds_mps[50:150].max() <= 1.501
+    assert episodes.lands.tolist() == [False] * 150 + [True] * 50
+
+
+def test_a_pilot_with_no_thrust_fails_everything():
+    controller = load_model("pd").controller
+    controller.register_forward_hook(lambda _, __, result: (0 * result[0], result[1]))
+    flights = fly_episodes(controller, draw_episodes([*TASKS.values(), figure_of_eight], [Condition()], 1, 0, 3))
+    assert not any(flights.succeeded(task).any() for task in TASKS)
+    assert flights.rms_error_m.tolist() == [2] * 6
+
+
+def test_the_default_pilot_succeeds_in_all_13_conditions():
+    episodes = draw_episodes(list(TASKS.values()), list(PAPER_SUITE.values()), 3, seed=1)
+    assert (count_successes(load_model().controller, episodes) == 3).all()
+
+
+def test_the_default_pilot_beats_the_observer_in_every_hard_case():
+    episodes = figures_of_eight(list(HARD_SUITE.values()), 5)
+    default, observer = (fly_episodes(load_model(kind).controller, episodes) for kind in ("default", "observer"))
+    assert not default.crashed.any() and not observer.crashed.any()
+    assert (default.rms_error_m.view(-1, 5).mean(1) < observer.rms_error_m.view(-1, 5).mean(1)).all()
+    assert default.rms_error_m.mean() < 0.35 * observer.rms_error_m.mean()
+
+
+def test_recovery_ends_when_the_error_stays_small():
+    errors_m = torch.zeros(600, 2)
+    errors_m[[100, 305, 319], 0] = 0.06
+    assert recovery_times_s(errors_m).tolist() == pytest.approx([0.4, 0])
