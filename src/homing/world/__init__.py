@@ -1,0 +1,1 @@
+"""What is true: buildings, their files, and the generator that invents them."""

@@ -1,0 +1,190 @@
+"""A building: places, what they see, and the directed links between them."""
+
+import difflib
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from homing.errors import InputError, UnknownPlaceError
+from homing.world.geometry import Position
+
+LinkKind = Literal["level", "stairs", "lift"]
+PlaceReference = str | int | Sequence[float]
+"""A place's id, its name where that is unique, or coordinates: `(x, y)`, `(x, y, z)` or the same as `"x,y,z"`."""
+
+MAX_PLACES = 100_000
+MAX_SNAP_DISTANCE_M = 5.0
+STOREY_HEIGHT_M = 2.2  # the least height between two floors
+
+
+class View(NamedTuple):
+    """Words for what is seen in one direction or, with no heading, somewhere around."""
+
+    text: str
+    heading_deg: float | None = None
+    elevation_deg: float = 0.0
+
+
+class Photo(NamedTuple):
+    """A 360 degree panorama or an ordinary picture. The heading is that of its middle."""
+
+    path: Path
+    heading_deg: float | None = None
+
+
+@dataclass(frozen=True)
+class Place:
+    id: str
+    position: Position
+    name: str | None = None
+    floor: int | str | None = None
+    views: tuple[View, ...] = ()
+    photos: tuple[Photo, ...] = ()
+
+
+class Link(NamedTuple):
+    source: str
+    target: str
+    kind: LinkKind = "level"
+    closed: bool = False
+
+
+class Building:
+    def __init__(self, name: str, places: Iterable[Place], links: Iterable[Link]) -> None:
+        self.name = name
+        self.places: dict[str, Place] = {}
+        for place in places:
+            if place.id in self.places:
+                raise InputError(f"Two places have the id {place.id!r}.")
+            self.places[place.id] = place
+        if not 0 < len(self.places) <= MAX_PLACES:
+            raise InputError(f"A building needs 1 to {MAX_PLACES:,} places; this one has {len(self.places):,}.")
+        self.links: dict[str, dict[str, Link]] = {place_id: {} for place_id in self.places}
+        for link in links:
+            for end in (link.source, link.target):
+                if end not in self.places:
+                    raise InputError(f"The link from {link.source!r} to {link.target!r} names no place {end!r}.")
+            if link.source != link.target:
+                self.links[link.source][link.target] = link
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], scan: str | None = None) -> "Building":
+        """Read a building file, or the building `scan` from a folder with `connectivity/` and `captions/`."""
+        from homing.world.formats.readers import read_building
+
+        return read_building(Path(path), scan)
+
+    def __repr__(self) -> str:
+        return f"Building({self.name!r}, {len(self.places)} places)"
+
+    @cached_property
+    def lengths_m(self) -> dict[str, dict[str, float]]:
+        """The length of every open link."""
+        return {
+            source: {
+                target: math.dist(self.places[source].position, self.places[target].position)
+                for target, link in links.items()
+                if not link.closed
+            }
+            for source, links in self.links.items()
+        }
+
+    @cached_property
+    def floors(self) -> dict[str, int | str]:
+        """Each place's floor: as the map gives it, or else counted from 0 by height."""
+        heights_m = sorted(place.position[2] for place in self.places.values())
+        levels_m = _floor_levels_m(heights_m)
+        return {
+            place.id: place.floor
+            if place.floor is not None
+            else min(range(len(levels_m)), key=lambda level: abs(levels_m[level] - place.position[2]))
+            for place in self.places.values()
+        }
+
+    def label(self, place_id: str) -> str:
+        """A place as people would know it."""
+        name = self.places[place_id].name
+        return f"{place_id} ({name})" if name and name != place_id else place_id
+
+    def locate(self, reference: PlaceReference) -> str:
+        """The id of the one place that is meant."""
+        if not isinstance(reference, str | int):
+            return self._nearest(reference)
+        text = str(reference)
+        if text in self.places:
+            return text
+        matches = self._ids_by_spelling.get(text.strip().casefold(), [])
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise UnknownPlaceError(f"{len(matches)} places are called {text!r}. Use an id: {', '.join(matches[:8])}.")
+        try:
+            coordinates = [float(part) for part in text.strip("()[] ").replace(",", " ").split()]
+        except ValueError:
+            coordinates = []
+        if len(coordinates) > 1:
+            return self._nearest(coordinates)
+        closest = difflib.get_close_matches(text.casefold()[:80], self._ids_by_spelling, n=3, cutoff=0)
+        labels = dict.fromkeys(self.label(self._ids_by_spelling[spelling][0]) for spelling in closest)
+        raise UnknownPlaceError(f"{self.name} has no place {text[:80]!r}. The nearest names: {', '.join(labels)}.")
+
+    def mirrored(self) -> "Building":
+        """The same building with left and right swapped."""
+        places = (
+            replace(
+                place,
+                position=(-place.position[0], place.position[1], place.position[2]),
+                views=tuple(
+                    view if view.heading_deg is None else View(view.text, -view.heading_deg % 360, view.elevation_deg)
+                    for view in place.views
+                ),
+            )
+            for place in self.places.values()
+        )
+        return Building(f"{self.name} mirrored", places, self.all_links())
+
+    def all_links(self) -> list[Link]:
+        return [link for links in self.links.values() for link in links.values()]
+
+    @cached_property
+    def _ids_by_spelling(self) -> dict[str, list[str]]:
+        ids: dict[str, list[str]] = {}
+        for place in self.places.values():
+            for spelling in {place.id.casefold(), (place.name or place.id).strip().casefold()}:
+                ids.setdefault(spelling, []).append(place.id)
+        return ids
+
+    def _nearest(self, coordinates: Sequence[float]) -> str:
+        try:
+            point = [float(value) for value in coordinates]
+        except (TypeError, ValueError):
+            point = []
+        if len(point) not in (2, 3) or not all(map(math.isfinite, point)):
+            raise UnknownPlaceError(f"A place is an id, a name, or 2 or 3 finite coordinates, not {coordinates!r:.80}.")
+        distance_m = {place.id: math.dist(place.position[: len(point)], point) for place in self.places.values()}
+        nearest = min(distance_m, key=distance_m.__getitem__)
+        if distance_m[nearest] > MAX_SNAP_DISTANCE_M:
+            raise UnknownPlaceError(
+                f"No place lies within {MAX_SNAP_DISTANCE_M:g} m of {tuple(point)}. "
+                f"The nearest is {self.label(nearest)}, {distance_m[nearest]:.1f} m away."
+            )
+        near = (place for place in distance_m if distance_m[place] <= MAX_SNAP_DISTANCE_M)
+        if len(point) == 2 and len({self.floors[place] for place in near}) > 1:
+            raise UnknownPlaceError(f"Several floors have a place near {tuple(point)}. Give the height too: x,y,z.")
+        return nearest
+
+
+def _floor_levels_m(heights_m: list[float]) -> list[float]:
+    """The most crowded heights that are a storey apart. Steps of a staircase join the nearest."""
+    crowds: dict[float, int] = {}
+    for height_m in heights_m:
+        crowds[round(height_m * 2) / 2] = crowds.get(round(height_m * 2) / 2, 0) + 1
+    levels_m: list[float] = []
+    for height_m in sorted(crowds, key=lambda height_m: -crowds[height_m]):
+        if all(abs(height_m - level_m) >= STOREY_HEIGHT_M for level_m in levels_m):
+            levels_m.append(height_m)
+    return sorted(levels_m)

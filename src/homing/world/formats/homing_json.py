@@ -1,0 +1,103 @@
+"""Homing's own building file."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+
+from homing.documents import read_document
+from homing.errors import InputError
+from homing.world.building import Building, Link, LinkKind, Photo, Place, View
+
+_Metres = Annotated[float, Field(allow_inf_nan=False, ge=-1e8, le=1e8, strict=False)]
+_Degrees = Annotated[float, Field(allow_inf_nan=False)]
+_Label = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class _Entry(BaseModel):
+    # A misspelt key, such as "oneway", must not silently change the map.
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+
+class _View(_Entry):
+    text: str = Field(max_length=2000)
+    heading_deg: _Degrees | None = None
+    elevation_deg: _Degrees = 0.0
+
+
+class _Photo(_Entry):
+    file: str
+    heading_deg: _Degrees | None = None
+
+
+def _as_views(sees: Any) -> Any:
+    items = [sees] if isinstance(sees, str | dict) else [] if sees is None else sees
+    return [{"text": item} if isinstance(item, str) else item for item in items] if isinstance(items, list) else items
+
+
+class _Place(_Entry):
+    id: _Label
+    position: list[_Metres] = Field(min_length=2, max_length=3)
+    name: str | None = Field(default=None, max_length=200)
+    floor: int | _Label | None = None
+    sees: Annotated[list[_View], BeforeValidator(_as_views), Field(max_length=500)] = []
+    photo: str | None = None
+    photos: list[_Photo] = Field(default=[], max_length=100)
+
+
+class _Link(_Entry):
+    source: _Label = Field(alias="from")
+    target: _Label = Field(alias="to")
+    one_way: bool = False
+    kind: LinkKind = "level"
+    closed: bool = False
+
+
+def _as_link(link: Any) -> Any:
+    if isinstance(link, list) and len(link) != 2:
+        raise ValueError(f"a link joins 2 places, not {len(link)}")
+    return {"from": link[0], "to": link[1]} if isinstance(link, list) else link
+
+
+class BuildingDocument(_Entry):
+    name: str | None = None
+    places: list[_Place]
+    links: list[Annotated[_Link, BeforeValidator(_as_link)]] = []
+
+    def build(self, default_name: str, folder: Path = Path()) -> Building:
+        places = (
+            Place(
+                place.id,
+                (place.position[0], place.position[1], (*place.position, 0.0)[2]),
+                place.name or None,
+                place.floor,
+                tuple(View(view.text, view.heading_deg, view.elevation_deg) for view in place.sees),
+                tuple(
+                    Photo(folder / photo.file, photo.heading_deg)
+                    for photo in [*([_Photo(file=place.photo)] if place.photo else []), *place.photos]
+                ),
+            )
+            for place in self.places
+        )
+        links = [Link(link.source, link.target, link.kind, link.closed) for link in self.links]
+        returns = [Link(link.target, link.source, link.kind, link.closed) for link in self.links if not link.one_way]
+        return Building(self.name or default_name, places, links + returns)
+
+
+def read_json_building(path: Path) -> Building:
+    document = read_document(path, TypeAdapter(BuildingDocument))
+    try:
+        return document.build(path.stem, path.parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def building_as_json(building: Building) -> dict[str, Any]:
+    places = [{**vars(place), "sees": [view._asdict() for view in place.views]} for place in building.places.values()]
+    for place in places:
+        del place["views"], place["photos"]
+    links = [
+        {"from": link.source, "to": link.target, "one_way": True, "kind": link.kind, "closed": link.closed}
+        for link in building.all_links()
+    ]
+    return {"name": building.name, "places": places, "links": links}

@@ -1,0 +1,1 @@
+"""Invented buildings and instructions, from a seed. The shipped model knows nothing else."""
