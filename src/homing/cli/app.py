@@ -4,18 +4,21 @@ import sys
 
 import typer
 
-from homing.cli import command_study, flight, flight_studies
+from homing.cli import command_study, demo, flight, flight_studies, navigation_studies, research, sites
 from homing.errors import HomingError
 
 app = typer.Typer(
     help="Robots that keep improving after deployment.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-study = typer.Typer(help="Run an experiment and write its report.", no_args_is_help=True)
+study = typer.Typer(help="Run an experiment and write its report.")
+app.add_typer(demo.commands)
+app.add_typer(sites.commands)
+app.add_typer(research.commands)
 app.add_typer(study, name="study")
+study.add_typer(navigation_studies.studies)
 app.add_typer(flight.commands)
 study.add_typer(flight_studies.studies)
 study.add_typer(command_study.studies)
@@ -23,6 +26,9 @@ study.add_typer(command_study.studies)
 
 def main() -> None:
     try:
-        app()
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="homing", standalone_mode=False))
+    except typer.TyperException as error:
+        cause = error.format_message()
     except (HomingError, OSError) as error:
-        sys.exit(f"homing: {' '.join(str(error).split())}")
+        cause = str(error)
+    sys.exit(f"homing: {' '.join(cause.split())}")

@@ -1,14 +1,19 @@
 """What commands print. Users' text is never read as markup."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from homing.progress import Progress
 
+if TYPE_CHECKING:
+    from homing.studies.report import Report
+
+OutOption = Annotated[Path, typer.Option(help="The folder for the JSON, the tables and the plots.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 DeviceOption = Annotated[str, typer.Option(help="cpu, cuda or cuda:N.")]
 
@@ -52,3 +57,13 @@ def show_progress() -> Iterator[Progress]:
                 console.print(f"{stage}: {done}/{total}")
 
         yield report
+
+
+def run_study(name: str, out: Path, study: Callable[..., "Report"], **settings: Any) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    with show_progress() as progress:
+        report = study(**settings, progress=progress)
+    report.write(out, name)
+    for table in report.tables:
+        print_table(table.header, table.rows, table.title)
+    print(f"Wrote {', '.join([f'{name}.json', f'{name}.md', *(f'{each}.png' for each in report.figures)])} in {out}.")

@@ -116,9 +116,10 @@ def _downloaded_folder() -> Path:
     if all(isinstance(path, str) for path in cached):
         return Path(str(cached[0])).parent
     try:
-        return [Path(huggingface_hub.hf_hub_download(ENCODER_NAME, name)) for name in _FILES][0].parent
+        paths = [huggingface_hub.hf_hub_download(ENCODER_NAME, name) for name in _FILES]
     except Exception as error:  # the hub's errors share no base class with those of its HTTP client
         raise ModelError(
             f"Could not download {ENCODER_NAME} (90 MB) from huggingface.co: {type(error).__name__}. Connect once and "
             f"try again, or set {FOLDER_VARIABLE} to a folder with its {', '.join(_FILES)}."
         ) from error
+    return Path(paths[0]).parent

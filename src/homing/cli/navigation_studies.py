@@ -1,0 +1,48 @@
+"""The `homing study` commands for navigators."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from homing.cli.output import OutOption, run_study
+from homing.cli.research import DataOption, EpisodesOption, ModelOption, find_episodes
+
+studies = typer.Typer()
+
+
+@studies.command()
+def navigation(
+    data: DataOption,
+    out: OutOption,
+    model: ModelOption = None,
+    episodes_file: EpisodesOption = Path("R2R_val_unseen.json"),
+    shuffle: Annotated[int, typer.Option(metavar="SEED", help="The order of the episodes.")] = 0,
+) -> None:
+    """Success and calibration with a known, a retained and a fresh map."""
+    from homing.learning.corpus import Corpus
+    from homing.studies.navigation import study_navigation
+
+    corpus = Corpus.read(data, find_episodes(data, episodes_file))
+    run_study("navigation", out, study_navigation, corpus=corpus, model=model, seed=shuffle)
+
+
+@studies.command()
+def feedback(
+    data: DataOption,
+    out: OutOption,
+    model: ModelOption = None,
+    episodes_file: EpisodesOption = Path("REVERIE_val_unseen.json"),
+    other: Annotated[Path, typer.Option(help="Episodes in the wording that must not be forgotten.")] = Path(
+        "R2R_val_unseen.json"
+    ),
+    splits: Annotated[int, typer.Option(min=1, max=100)] = 3,
+    jobs: Annotated[int, typer.Option(min=1, max=256, help="Processes, each on one thread.")] = 1,
+) -> None:
+    """What corrections gain, on new routes and on places never corrected."""
+    from homing.learning.corpus import Corpus
+    from homing.studies.feedback import study_feedback
+
+    requests, other_wording = (Corpus.read(data, find_episodes(data, file)) for file in (episodes_file, other))
+    settings = {"model": model, "splits": splits, "jobs": jobs, "folder": out / "sites"}
+    run_study("feedback", out, study_feedback, requests=requests, other_wording=other_wording, **settings)

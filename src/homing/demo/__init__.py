@@ -1,0 +1,1 @@
+"""A small clinic in which the whole loop can be seen, with no data set."""

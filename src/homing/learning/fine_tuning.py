@@ -1,0 +1,115 @@
+"""Teaching a network one building's corrections, without teaching it to expect them."""
+
+import copy
+import math
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from homing.language.encoder import EncodedText
+from homing.learning.lessons import Exercise, Journey, Lesson, thin_out
+from homing.learning.optimising import Optimiser, Schedule, logits_of
+from homing.navigation.planner.chart import Chart
+from homing.navigation.planner.network import RouteNetwork
+from homing.progress import Progress, silent
+
+
+@dataclass(frozen=True, kw_only=True)
+class FineTuningConfig:
+    passes: float = 4
+    least_steps: int = 30
+    most_steps: int = 400
+    feedback_per_batch: int = 16
+    replayed_per_batch: int = 4
+    anchors_per_batch: int = 4
+    learning_rate: float = 5e-4
+    most_places: int = 64
+    popularity_weight: float = 0.5
+
+
+class Objection(NamedTuple):
+    """A bare "wrong": the journey's goal is where the request must not lead."""
+
+    text: EncodedText
+    journey: Journey
+
+
+def fine_tune(
+    first: RouteNetwork,
+    chart: Chart,
+    feedback: Sequence[Lesson | Objection],
+    rehearsal: Sequence[Lesson],
+    config: FineTuningConfig,
+    progress: Progress = silent,
+) -> RouteNetwork:
+    """Plain fine-tuning learns the popular destinations, and gets worse everywhere else. Three things prevent that.
+
+    Each place's popularity is added to its logit while training, so the weights need not learn it. Replayed episodes
+    keep the old skills. Anchors are replayed instructions at random starts in this building, on which the network
+    must go on believing what it first did.
+    """
+    network, rng = copy.deepcopy(first), random.Random(0)
+    steps = math.ceil(config.passes * len(feedback) / config.feedback_per_batch)
+    steps = min(max(steps, config.least_steps), config.most_steps)
+    optimiser = Optimiser(network, chart.sights, Schedule(steps, config.learning_rate), weight_decay=0.0)
+    popularity = _log_popularity(chart, [item.journey for item in feedback if isinstance(item, Lesson)])
+    starts, stream = list(chart.memory.visited), _shuffled_forever(feedback, rng)
+
+    def corrected(journey: Journey) -> Exercise:
+        exercise = journey.on_whole_map(rng, config.most_places)
+        odds = np.array([popularity[place] for place in exercise.tree.places])
+        return replace(exercise, offset=exercise.offset + config.popularity_weight * odds)
+
+    for step in range(steps):
+        batch = list(islice(stream, config.feedback_per_batch))
+        lessons = [item for item in batch if isinstance(item, Lesson)]
+        replayed = rng.choices(rehearsal, k=config.replayed_per_batch)
+        anchors = [
+            Objection(lesson.text, Journey(chart, rng.choice(starts), rng.uniform(0, 360), goal=""))
+            for lesson in rng.choices(rehearsal, k=config.anchors_per_batch)
+        ]
+        anchors += [item for item in batch if isinstance(item, Objection)]
+        exercises = [
+            *(corrected(lesson.journey) for lesson in lessons),
+            *(lesson.journey.on_whole_map(rng, config.most_places) for lesson in replayed),
+            *_first_beliefs(first, chart, anchors, rng, config.most_places),
+        ]
+        texts = [lesson.text for lesson in lessons + replayed] + [anchor.text for anchor in anchors]
+        optimiser.step(step, texts, [[each] for each in exercises])
+        progress("Adapting", step + 1, steps)
+    return network
+
+
+def _log_popularity(chart: Chart, journeys: Sequence[Journey]) -> dict[str, float]:
+    crowd = dict.fromkeys(chart.memory.positions, 0.0)
+    for journey in journeys:
+        for place, nearness in journey.nearness.items():
+            crowd[place] += nearness
+    even_share = max(len(journeys), 1) / len(chart.memory.positions)
+    return {place: math.log(crowd[place] / even_share + 0.05) for place in chart.memory.positions}
+
+
+@torch.no_grad()
+def _first_beliefs(
+    first: RouteNetwork, chart: Chart, objections: Sequence[Objection], rng: random.Random, most_places: int
+) -> Iterator[Exercise]:
+    """What the first model believes, less the place objected to."""
+    trees = []
+    for _, journey in objections:
+        tree = journey.tree
+        objected = tree.places.index(journey.goal) if journey.goal in tree.places else 0
+        trees.append(tree.subtree(thin_out(tree, objected, rng, most_places)[0]))
+    logits = logits_of(first, chart.sights, [text for text, _ in objections], [[tree] for tree in trees])
+    for tree, belief, (_, journey) in zip(trees, logits.mean(0).softmax(-1).cpu().numpy(), objections, strict=True):
+        target = belief[: len(tree.places)] * [place != journey.goal for place in tree.places]
+        yield Exercise(tree, target[None] / max(target.sum(), 1e-9), np.zeros((1, len(target))))
+
+
+def _shuffled_forever(items: Sequence[Lesson | Objection], rng: random.Random) -> Iterator[Lesson | Objection]:
+    while True:
+        yield from rng.sample(items, len(items))

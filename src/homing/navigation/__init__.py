@@ -1,0 +1,1 @@
+"""What a robot has discovered, and how it chooses where to go."""

@@ -1,0 +1,104 @@
+"""Episodes and predictions, in the formats of Room-to-Room."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, TypeAdapter
+
+from homing.documents import read_document
+from homing.errors import InputError
+from homing.files import write_atomically
+from homing.world.building import Building
+from homing.world.formats.matterport import read_scan
+from homing.world.geometry import heading_between_deg
+
+
+@dataclass(frozen=True)
+class Episode:
+    id: str
+    scan: str
+    text: str
+    path: tuple[str, ...]
+    heading_deg: float | None
+
+    @property
+    def start(self) -> str:
+        return self.path[0]
+
+    @property
+    def goal(self) -> str:
+        return self.path[-1]
+
+
+class _Record(BaseModel, coerce_numbers_to_str=True):
+    scan: str
+    id: str | None = None
+    path_id: str | None = None
+    path: list[str] = Field(min_length=1)
+    heading: FiniteFloat
+    instructions: list[str]
+
+
+def _place_of(step: Any) -> Any:
+    return step[0] if isinstance(step, list) and step else step
+
+
+class _Prediction(BaseModel):
+    instr_id: str
+    trajectory: list[Annotated[str, BeforeValidator(_place_of)]] = Field(min_length=1)
+
+
+def read_episodes(path: Path) -> list[Episode]:
+    """One episode for each instruction, in file order."""
+    episodes: dict[str, Episode] = {}
+    for index, record in enumerate(read_document(path, TypeAdapter(list[_Record]))):
+        if record.id is None and record.path_id is None:
+            raise InputError(f"{path}: [{index}] needs a path_id or an id.")
+        for number, text in enumerate(record.instructions):
+            episode_id = f"{record.path_id if record.id is None else record.id}_{number}"
+            if episode_id in episodes:
+                raise InputError(f"{path}: two episodes have the id {episode_id}.")
+            heading_deg = math.degrees(record.heading) % 360
+            episodes[episode_id] = Episode(episode_id, record.scan, text, tuple(record.path), heading_deg)
+    if not episodes:
+        raise InputError(f"{path} holds no episodes.")
+    return list(episodes.values())
+
+
+def read_buildings(folder: Path, episodes: Sequence[Episode], *, with_views: bool = True) -> dict[str, Building]:
+    """The buildings that the episodes take place in."""
+    scans = dict.fromkeys(episode.scan for episode in episodes)
+    buildings = {scan: read_scan(folder, scan, with_views=with_views) for scan in scans}
+    for episode in episodes:
+        for place in episode.path:
+            if place not in buildings[episode.scan].places:
+                raise InputError(f"Episode {episode.id} names the place {place}, which {episode.scan} does not have.")
+    return buildings
+
+
+def read_predictions(path: Path) -> dict[str, list[str]]:
+    routes: dict[str, list[str]] = {}
+    for prediction in read_document(path, TypeAdapter(list[_Prediction])):
+        if prediction.instr_id in routes:
+            raise InputError(f"{path} has two predictions for the episode {prediction.instr_id}.")
+        routes[prediction.instr_id] = prediction.trajectory
+    return routes
+
+
+def write_predictions(
+    path: Path, episodes: Iterable[Episode], routes: Mapping[str, Sequence[str]], buildings: Mapping[str, Building]
+) -> None:
+    """Each step is a place, the heading on arrival in radians, and a level gaze."""
+    records = []
+    for episode in episodes:
+        route, places = routes[episode.id], buildings[episode.scan].places
+        arrivals_deg = (heading_between_deg(places[a].position, places[b].position) for a, b in pairwise(route))
+        headings_deg = [episode.heading_deg or 0.0, *arrivals_deg]
+        steps = [[place, math.radians(heading), 0.0] for place, heading in zip(route, headings_deg, strict=True)]
+        records.append({"instr_id": episode.id, "trajectory": steps})
+    write_atomically(path, json.dumps(records).encode())

@@ -1,0 +1,1 @@
+"""The default navigator, which scores whole routes at once."""

@@ -1,0 +1,168 @@
+"""A memory as arrays, and the tree of shortest routes that the network reads from it."""
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from homing.navigation.memory import Memory, Observation
+from homing.navigation.planner.sights import ALL_AROUND, HEADINGS, NARROW, NOTHING, WIDE, Sights
+from homing.world.geometry import heading_between_deg
+from homing.world.search import search
+
+LOOKS = 7
+"""A step looks along itself from its source, narrowly and widely; on arrival ahead, right, behind, left and around."""
+STEP_FEATURES = 71
+_SECTOR_RAD = 2 * np.pi / HEADINGS
+_TURNS_RAD = np.arange(8) * np.pi / 4
+_HEIGHTS_M = np.array([0.0, 3.0, 6.0, 9.0])
+_EXIT_FEATURES = HEADINGS + 3
+_ARRIVAL_LOOKS, _ARRIVAL_FEATURES = 5, _EXIT_FEATURES + 1  # the last of each are known only on arrival
+
+
+@dataclass(frozen=True)
+class RouteTree:
+    """Each place reachable from a start, after its parent, with the last step of the shortest route to it."""
+
+    places: list[str]
+    parent: NDArray[np.int64]  # the start is its own
+    depth: NDArray[np.int64]
+    route_m: NDArray[np.float64]
+    visited: NDArray[np.bool_]
+    sight_rows: NDArray[np.int64]  # [place, LOOKS]
+    features: NDArray[np.float32]  # [place, STEP_FEATURES]
+
+    def subtree(self, kept: NDArray[np.bool_]) -> "RouteTree":
+        """Only these places, which must include their parents."""
+        tree = self._take(np.flatnonzero(kept))
+        return replace(tree, parent=(np.cumsum(kept) - 1)[tree.parent])
+
+    def with_unvisited_twins(self, indices: NDArray[np.int64]) -> "RouteTree":
+        """This tree, followed by a copy of each of these places as it was before it was visited."""
+        count = len(self.places)
+        tree = self._take(np.concatenate([np.arange(count), indices]))
+        tree.visited[count:] = False
+        tree.sight_rows[count:, -_ARRIVAL_LOOKS:] = NOTHING
+        tree.features[count:, -_ARRIVAL_FEATURES:] = 0
+        return tree
+
+    def _take(self, indices: NDArray[np.int64]) -> "RouteTree":
+        arrays = {name: array[indices] for name, array in vars(self).items() if name != "places"}
+        return RouteTree([self.places[index] for index in indices.tolist()], **arrays)
+
+
+class Chart:
+    def __init__(self, memory: Memory, sights: Sights) -> None:
+        self.memory, self.sights = memory, sights
+        self._revision = -1
+        self._encoded: dict[str, tuple[Observation, int, NDArray[np.float32]]] = {}
+
+    def tree(self, start: str, heading_deg: float | None, visited: Container[str] | None = None) -> RouteTree:
+        """The routes from a start. Training passes `visited` to pretend that the rest was never visited."""
+        self._catch_up()
+        lengths_m = self.memory.lengths_m
+        if visited is not None:
+            lengths_m = {place: lengths for place, lengths in lengths_m.items() if place in visited}
+        reach = search(lengths_m, start)
+        places = list(reach.distance_m)
+        order = {place: index for index, place in enumerate(places)}
+        parents, depths = [0], [0]
+        for place in places[1:]:
+            parents.append(order[reach.previous[place]])
+            depths.append(depths[parents[-1]] + 1)
+        parent, depth = np.array(parents), np.array(depths)
+        is_visited = np.array([place in lengths_m for place in places])
+        rows = np.array([self._index[place] for place in places])
+
+        positions_m = self._positions_m[rows]
+        steps_m = positions_m - positions_m[parent]
+        headings_rad = np.arctan2(steps_m[:, 0], steps_m[:, 1])
+        headings_rad[0] = np.radians(heading_deg or 0.0)
+        sectors = np.rint(headings_rad / _SECTOR_RAD).astype(np.int64)
+        exits = self._exits[rows]
+        around = (sectors[:, None] + np.arange(HEADINGS)) % HEADINGS
+        exits_passed_up = exits[parent[:, None], around] * (depth > 0)[:, None]
+        exits[:, :HEADINGS] = np.take_along_axis(exits, around, axis=1)
+        sight_rows = _sight_rows(self._first_rows[rows], parent, sectors, is_visited)
+        if heading_deg is None:
+            exits[0, :HEADINGS] = 0
+            sight_rows[0, :-1] = NOTHING
+        route_m = np.fromiter(reach.distance_m.values(), float)
+        features = np.column_stack(
+            [
+                _turn_features(headings_rad - headings_rad[parent]) * (depth > (heading_deg is None))[:, None],
+                _step_features(steps_m),
+                _route_features(positions_m - positions_m[0], route_m, depth, heading_deg),
+                np.exp(-(((positions_m[:, 2:] - self._ground_m - _HEIGHTS_M) / 1.8) ** 2)),
+                exits_passed_up,
+                exits * is_visited[:, None],
+                is_visited,
+            ]
+        )
+        return RouteTree(places, parent, depth, route_m, is_visited, sight_rows, features.astype(np.float32))
+
+    def _catch_up(self) -> None:
+        memory = self.memory
+        if self._revision == memory.revision:
+            return
+        for place, observation in memory.visited.items():
+            if place not in self._encoded or self._encoded[place][0] is not observation:
+                self._encoded[place] = observation, self.sights.add(observation.place), _exits(observation)
+        self._index = {place: index for index, place in enumerate(memory.positions)}
+        self._positions_m = np.array(list(memory.positions.values()), dtype=float)
+        self._ground_m = self._positions_m[:, 2].min()
+        self._first_rows = np.zeros(len(self._index), dtype=np.int64)
+        self._exits = np.zeros((len(self._index), _EXIT_FEATURES), dtype=np.float32)
+        for place, (_, first_row, exits) in self._encoded.items():
+            self._first_rows[self._index[place]], self._exits[self._index[place]] = first_row, exits
+        self._revision = memory.revision
+
+
+def _exits(observation: Observation) -> NDArray[np.float32]:
+    """How open each heading is; then the steepest way up, the steepest way down, and the number of ways."""
+    exits = np.zeros(_EXIT_FEATURES, dtype=np.float32)
+    here = observation.place.position
+    for move in observation.moves:
+        sector = round(heading_between_deg(here, move.position) * HEADINGS / 360) % HEADINGS
+        offset_m = np.subtract(move.position, here)
+        exits[sector] = max(exits[sector], np.tanh(0.4 + np.hypot(*offset_m[:2]) / 4))
+        exits[-3:-1] = np.maximum(exits[-3:-1], np.tanh([2 * offset_m[2], -2 * offset_m[2]]))
+    exits[-1] = np.tanh(len(observation.moves) / 5)
+    return exits
+
+
+def _sight_rows(
+    first_rows: NDArray[np.int64], parent: NDArray[np.int64], sectors: NDArray[np.int64], visited: NDArray[np.bool_]
+) -> NDArray[np.int64]:
+    ahead = sectors[:, None] % HEADINGS
+    sides = (ahead + np.array([1, 2, 3]) * HEADINGS // 4) % HEADINGS
+    leaving = first_rows[parent, None] + ahead + np.array([NARROW, WIDE])
+    arriving = first_rows[:, None] + np.column_stack([NARROW + ahead, WIDE + sides, np.full_like(ahead, ALL_AROUND)])
+    return np.column_stack([leaving, np.where(visited[:, None], arriving, NOTHING)])
+
+
+def _turn_features(turns_rad: NDArray[np.float64]) -> NDArray[np.float64]:
+    bins = np.exp(4 * (np.cos(turns_rad[:, None] - _TURNS_RAD) - 1))
+    return np.column_stack([np.sin(turns_rad), np.cos(turns_rad), np.tanh(4 * np.sin(turns_rad)), bins])
+
+
+def _step_features(steps_m: NDArray[np.float64]) -> NDArray[np.float64]:
+    length_m, climb_m = np.hypot(steps_m[:, 0], steps_m[:, 1]), steps_m[:, 2]
+    return np.tanh(np.column_stack([length_m / 2, length_m / 6, 4 * climb_m, climb_m, np.abs(3 * climb_m)]))
+
+
+def _route_features(
+    offsets_m: NDArray[np.float64], route_m: NDArray[np.float64], depth: NDArray[np.int64], heading_deg: float | None
+) -> NDArray[np.float64]:
+    """Where each route has got to. Every value saturates, so that a route may be of any length."""
+    east_m, north_m, up_m = offsets_m.T
+    heading_rad = np.radians(heading_deg or 0.0)
+    sine, cosine = (0.0, 0.0) if heading_deg is None else (np.sin(heading_rad), np.cos(heading_rad))
+    ahead_m, right_m = east_m * sine + north_m * cosine, east_m * cosine - north_m * sine
+    direct_m = np.linalg.norm(offsets_m, axis=1)
+    lengths = [ahead_m / 6, right_m / 6, up_m, up_m / 3, np.abs(up_m), direct_m / 8, route_m / 10, route_m / 40]
+    marks = [2 * (route_m - 5), (route_m - 10) / 2, (route_m - 16) / 3, (route_m - direct_m) / 3, depth / 12]
+    return np.column_stack(
+        [np.tanh(np.column_stack(lengths + marks)), (direct_m + 0.1) / (route_m + 0.1), depth[:, None] > np.arange(9)]
+    )

@@ -1,0 +1,72 @@
+"""What each visited place sees, as vectors of words, pooled by direction."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from homing.language.encoder import SentenceEncoder
+from homing.world.building import Place, View
+
+HEADINGS = 12
+NARROW, WIDE, ALL_AROUND = 0, HEADINGS, 2 * HEADINGS
+"""Where a place's rows start: a narrow look along each heading, a wide one, and the whole panorama."""
+ROWS_PER_PLACE = 2 * HEADINGS + 1
+NOTHING = 0
+"""The row for what has not been seen."""
+
+_FILLER = "a an the and with of on in it to is that has there are its some from by at lot lots filled sitting view , ."
+_ROW_HEADINGS_DEG = np.tile(np.arange(HEADINGS) * 360 / HEADINGS, 2)[:, None]
+_ROW_REACH_DEG = np.repeat([40.0, 75.0], HEADINGS)[:, None]
+_UNDIRECTED_WEIGHT = 0.5
+
+
+class Sights:
+    """A growing table with ROWS_PER_PLACE rows for each place added."""
+
+    def __init__(self, encoder: SentenceEncoder, dtype: torch.dtype = torch.float32, places: int = 16) -> None:
+        self._encoder = encoder
+        self._filler = set(encoder.tokenizer.encode(_FILLER).ids)
+        self._words: dict[str, list[int]] = {}
+        self._rows_used = NOTHING + 1
+        self.table = torch.zeros(self._rows_used + places * ROWS_PER_PLACE, encoder.word_vectors.shape[1], dtype=dtype)
+
+    def add(self, place: Place) -> int:
+        """Encode a place, and give its first row."""
+        first_row, self._rows_used = self._rows_used, self._rows_used + ROWS_PER_PLACE
+        if self._rows_used > len(self.table):
+            self.table = torch.cat([self.table, torch.zeros_like(self.table)])
+        views = [*place.views, View(place.name)] if place.name else place.views
+        if views:
+            self.table[first_row : self._rows_used] = self._pool([self._words_in(view.text) for view in views], views)
+        return first_row
+
+    def _words_in(self, text: str) -> list[int]:
+        if text not in self._words:
+            token_ids = self._encoder.tokenizer.encode(text.replace("_", " ")).ids
+            self._words[text] = sorted(set(token_ids) - self._filler)
+        return self._words[text]
+
+    def _pool(self, words: list[list[int]], views: "list[View] | tuple[View, ...]") -> Tensor:
+        mentioned = np.array([word for view_words in words for word in view_words], dtype=np.int64)
+        vocabulary, columns = np.unique(mentioned, return_inverse=True)
+        mentions = np.zeros((len(views), len(vocabulary)), dtype=np.float32)
+        mentions[np.repeat(np.arange(len(views)), [len(view_words) for view_words in words]), columns] = 1
+        # The root keeps a landmark that one view shows from drowning in the walls that every view shows.
+        presence = (torch.from_numpy(_view_weights(views)) @ torch.from_numpy(mentions)).sqrt()
+        return functional.normalize(presence @ word_directions(self._encoder, torch.from_numpy(vocabulary)), dim=1)
+
+
+def word_directions(encoder: SentenceEncoder, token_ids: Tensor) -> Tensor:
+    """Unit vectors of words out of context, which instructions and views share."""
+    return functional.normalize(encoder.word_vectors[token_ids], dim=-1)
+
+
+def _view_weights(views: "list[View] | tuple[View, ...]") -> NDArray[np.float32]:
+    headings_deg = np.array([np.nan if view.heading_deg is None else view.heading_deg for view in views])
+    elevations_deg = np.array([view.elevation_deg for view in views])
+    apart_deg = np.abs((headings_deg - _ROW_HEADINGS_DEG + 180) % 360 - 180)
+    facing = np.nan_to_num(np.clip(1 - apart_deg / _ROW_REACH_DEG, 0, 1), nan=_UNDIRECTED_WEIGHT)
+    tilt = np.select([elevations_deg > 15, elevations_deg < -15], [0.35, 0.7], 1.0)
+    return (np.vstack([facing, np.ones(len(views))]) * tilt).astype(np.float32)

@@ -1,0 +1,1 @@
+"""One deployment: its database, its model versions and the `Site` facade."""

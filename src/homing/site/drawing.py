@@ -1,0 +1,87 @@
+"""Routes on the floor plan."""
+
+import textwrap
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from homing.navigation.memory import Memory
+from homing.pictures import save_picture
+from homing.site.trip import Trip
+from homing.world.building import Building
+
+BLUE, GREEN, RED, AMBER = "#1f5fbf", "#1b8a5a", "#cf3b3b", "#c77d0a"
+_MOST_LABELS = 60
+
+
+def draw_trip(building: Building, memory: Memory, trip: Trip, path: Path) -> None:
+    """A panel for each floor that the route or an alternative is on."""
+    shown = [*trip.route, *(alternative.place for alternative in trip.alternatives)]
+    floors = list(dict.fromkeys(building.floors[place] for place in shown))
+    columns = min(len(floors), 3)
+    rows = -(-len(floors) // columns)
+    figure = Figure(figsize=(9 if columns == 1 else 6 * columns, 6.5 * rows), layout="compressed")
+    for number, floor in enumerate(floors, 1):
+        plan = FloorPlan(figure.add_subplot(rows, columns, number), building, floor, memory)
+        plan.route(trip.route, BLUE)
+        plan.mark(trip.goal, f"goal {trip.confidence:.0%}", BLUE, "*")
+        if trip.route[0] != trip.goal:
+            plan.mark(trip.route[0], "start", BLUE, "s")
+        for place, confidence in trip.alternatives:
+            plan.mark(place, f"or {confidence:.0%}", AMBER, "o")
+    figure.suptitle(textwrap.fill(f"Trip {trip.id}: {trip.request.text}", 90, max_lines=4), parse_math=False)
+    save_picture(figure, path)
+
+
+class FloorPlan:
+    """One floor's places and links. What the robot has not visited is hollow and faint."""
+
+    def __init__(self, axes: Axes, building: Building, floor: int | str, memory: Memory) -> None:
+        self._axes = axes
+        self._anywhere = {place.id: place.position[:2] for place in building.places.values()}
+        self._here = {place: point for place, point in self._anywhere.items() if building.floors[place] == floor}
+        links = [link for link in building.all_links() if link.source in self._here and not link.closed]
+        segments = [(self._here[link.source], self._anywhere[link.target]) for link in links]
+        shades = ["#c4c9d1" if link.source in memory.visited else "#eceef1" for link in links]
+        axes.add_collection(LineCollection(segments, colors=shades, linewidths=1.2, zorder=1))
+        fills = ["#7b8494" if place in memory.visited else "white" for place in self._here]
+        east_m, north_m = zip(*self._here.values(), strict=True)
+        axes.scatter(east_m, north_m, s=18, c=fills, edgecolors="#7b8494", zorder=2)
+        names = {place: name for place in self._here if (name := building.places[place].name)}
+        for place, name in names.items() if len(names) <= _MOST_LABELS else ():
+            self._label(place, name, "#3c4350", -15)
+        axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
+        axes.set_title(f"Floor {floor}", parse_math=False)
+        axes.margins(0.12)
+        axes.spines[["top", "right"]].set_visible(False)
+
+    def route(self, route: Sequence[str], colour: str) -> None:
+        """Steps to or from another floor are dotted."""
+        for source, target in pairwise(route):
+            if ends_here := (source in self._here) + (target in self._here):
+                style = {"arrowstyle": "-|>", "color": colour, "lw": 2, "ls": "-" if ends_here == 2 else ":"}
+                self._axes.annotate("", self._anywhere[target], self._anywhere[source], arrowprops=style, zorder=3)
+
+    def mark(self, place: str, text: str, colour: str, marker: str) -> None:
+        if place in self._here:
+            size = 260 if marker == "*" else 80
+            self._axes.scatter(*self._here[place], s=size, c=colour, marker=marker, edgecolors="white", zorder=4)
+            self._label(place, text, colour, 10)
+
+    def _label(self, place: str, text: str, colour: str, rise_pt: float) -> None:
+        self._axes.annotate(
+            text,
+            self._here[place],
+            (0, rise_pt),
+            textcoords="offset points",
+            ha="center",
+            color=colour,
+            fontsize=9,
+            parse_math=False,
+            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 0.8},
+            zorder=5,
+        )

@@ -1,0 +1,51 @@
+"""A site's navigator: its current model and its standing feedback, kept in step with the database."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from homing.hardware import pick_device
+from homing.language.encoder import EncodedText, load_encoder
+from homing.language.wording import personalise
+from homing.learning.resolver import Resolver
+from homing.navigation.memory import Memory
+from homing.navigation.planner.model import Model
+from homing.navigation.planner.planner import Planner
+from homing.navigation.trips import Policy, Request
+from homing.site.store import Store
+from homing.site.versions import Versions
+from homing.world.building import Building
+
+_STORED_FLOAT = np.dtype("<f2")
+
+
+class SiteNavigator:
+    def __init__(self, store: Store, versions: Versions, building: Building, device: str) -> None:
+        self._store, self._versions = store, versions
+        self.version = store.current_model()
+        self._planner = Planner(Model.load(versions.folder(self.version)), pick_device(device))
+        self._resolver = Resolver(lambda place: building.places[place].position)
+        self._last_change_id = 0
+
+    def catch_up(self) -> None:
+        if (version := self._store.current_model()) != self.version:
+            self._planner.use(Model.load(self._versions.folder(version)))
+            self.version = version
+        for change in self._store.feedback_changes_after(self._last_change_id):
+            self._resolver.forget(change.trip)
+            if change.feedback:
+                self._resolver.learn(change.feedback, np.frombuffer(change.embedding, _STORED_FLOAT))
+            self._last_change_id = change.id
+
+    def begin(self, request: Request, memory: Memory) -> Policy:
+        text = _encode(personalise(request.text, request.user))
+        revise = partial(self._resolver.revise, request, text.embedding.numpy(), memory)
+        return self._planner.guide(request, text, memory, revise)
+
+    def embedding_of(self, request: Request) -> bytes:
+        return _encode(personalise(request.text, request.user)).embedding.numpy().astype(_STORED_FLOAT).tobytes()
+
+
+@lru_cache(maxsize=256)
+def _encode(text: str) -> EncodedText:
+    return load_encoder().encode([text])[0]

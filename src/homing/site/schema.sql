@@ -1,0 +1,62 @@
+CREATE TABLE site (
+    building TEXT NOT NULL,
+    model INTEGER NOT NULL REFERENCES models (version)
+);
+
+CREATE TABLE places (
+    id TEXT PRIMARY KEY,
+    x REAL NOT NULL,
+    y REAL NOT NULL,
+    z REAL NOT NULL,
+    name TEXT,
+    floor,
+    views TEXT NOT NULL -- JSON: [text, heading_deg, elevation_deg] for each view
+);
+
+CREATE TABLE links (
+    source TEXT NOT NULL REFERENCES places (id),
+    target TEXT NOT NULL REFERENCES places (id),
+    kind TEXT NOT NULL,
+    closed INTEGER NOT NULL,
+    PRIMARY KEY (source, target)
+);
+
+-- The memory: the places observed from, in order of first visit.
+CREATE TABLE visits (
+    id INTEGER PRIMARY KEY,
+    place TEXT NOT NULL UNIQUE REFERENCES places (id)
+);
+
+CREATE TABLE trips (
+    id INTEGER PRIMARY KEY,
+    time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    text TEXT NOT NULL,
+    start TEXT NOT NULL,
+    heading_deg REAL,
+    user TEXT,
+    stop TEXT NOT NULL,
+    route TEXT NOT NULL, -- JSON: place ids
+    confidence REAL NOT NULL,
+    alternatives TEXT NOT NULL, -- JSON: [place, confidence] for each
+    model INTEGER NOT NULL REFERENCES models (version),
+    embedding BLOB NOT NULL -- little-endian float16, so that feedback needs no encoder
+);
+
+-- A trip has one row at most. Replacing or withdrawing it takes a new id, which is how other processes notice.
+CREATE TABLE feedback (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    trip INTEGER NOT NULL UNIQUE REFERENCES trips (id),
+    verdict TEXT CHECK (verdict IN ('goal', 'ok', 'wrong')), -- NULL once withdrawn
+    goal TEXT,
+    route TEXT -- JSON: place ids; NULL while the goal is not linked to the start
+);
+CREATE INDEX waiting_feedback ON feedback (id) WHERE goal IS NOT NULL AND route IS NULL;
+
+CREATE TABLE models (
+    version INTEGER PRIMARY KEY,
+    time TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    replaced INTEGER REFERENCES models (version),
+    learned TEXT NOT NULL, -- JSON: the signatures of the feedback that is in the weights
+    summary TEXT NOT NULL
+);

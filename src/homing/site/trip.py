@@ -1,0 +1,69 @@
+"""A trip, as a site reports it."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from homing.navigation.trips import Alternative, Request
+from homing.world.building import Building
+
+SURE_CONFIDENCE = 0.7
+
+
+class Waypoint(NamedTuple):
+    """Metres in the map's frame. `yaw` is the direction of arrival, in radians anticlockwise from +x, as in ROS."""
+
+    x: float
+    y: float
+    z: float
+    yaw: float
+    floor: int | str
+
+
+@dataclass(frozen=True)
+class Trip:
+    id: int
+    request: Request
+    route: list[str]
+    confidence: float
+    """The chance that the goal is the place meant, or within 3 m of it along the links."""
+    alternatives: list[Alternative]
+    waypoints: list[Waypoint]
+
+    @property
+    def goal(self) -> str:
+        return self.route[-1]
+
+    @property
+    def sure(self) -> bool:
+        """When this is false, ask before moving a vehicle."""
+        return self.confidence >= SURE_CONFIDENCE
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            **vars(self.request),
+            "route": self.route,
+            "goal": self.goal,
+            "confidence": self.confidence,
+            "sure": self.sure,
+            "alternatives": [alternative._asdict() for alternative in self.alternatives],
+            "waypoints": [waypoint._asdict() for waypoint in self.waypoints],
+        }
+
+
+def waypoints_along(building: Building, route: list[str], heading_deg: float | None) -> list[Waypoint]:
+    positions = [building.places[place].position for place in route]
+    steps = [(b[0] - a[0], b[1] - a[1]) for a, b in pairwise(positions)]
+    arrivals_rad = [math.atan2(north, east) if math.hypot(east, north) > 1e-6 else None for east, north in steps]
+    if heading_deg is None:
+        yaws_rad = [next((yaw for yaw in arrivals_rad if yaw is not None), 0.0)]
+    else:
+        yaws_rad = [math.remainder(math.radians(90 - heading_deg), math.tau)]
+    for yaw in arrivals_rad:
+        yaws_rad.append(yaws_rad[-1] if yaw is None else yaw)  # a lift does not turn the robot
+    return [
+        Waypoint(*position, yaw, building.floors[place])
+        for place, position, yaw in zip(route, positions, yaws_rad, strict=True)
+    ]

@@ -1,0 +1,210 @@
+"""What corrections are worth: one site for each building, split and condition, used only through `Site`."""
+
+import json
+import random
+import statistics
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import dataclass
+from multiprocessing import get_context
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import torch
+
+from homing.errors import InputError
+from homing.files import write_atomically
+from homing.learning.corpus import Corpus
+from homing.navigation.episodes import Episode
+from homing.navigation.planner.model import Model
+from homing.navigation.runs import arrived
+from homing.navigation.scoring import margin_of_error
+from homing.progress import Progress
+from homing.site.site import Site
+from homing.studies.navigation import calibration_error
+from homing.studies.report import Report, Table
+from homing.world.building import Building
+
+_TAUGHT_SHARE = 0.7
+_STAGES = ("before", "corrected", "adapted")
+
+
+@dataclass(frozen=True)
+class Condition:
+    title: str
+    most_corrections: int = 500
+    split_by_goal: bool = False
+    wrong_share: float = 0.0
+    tests_other_wording: bool = False
+
+
+CONDITIONS = {
+    "500": Condition("New routes, up to 500 corrections", tests_other_wording=True),
+    "100": Condition("New routes, up to 100 corrections", most_corrections=100),
+    "never-corrected": Condition("Places never corrected", split_by_goal=True),
+    "noisy": Condition("New routes, a fifth of corrections wrong", wrong_share=0.2),
+}
+
+
+def study_feedback(
+    requests: Corpus,
+    other_wording: Corpus,
+    model: Path | None,
+    splits: int,
+    jobs: int,
+    folder: Path,
+    progress: Progress,
+) -> Report:
+    """Each site's outcome is kept in the folder, so that the study resumes where it stopped."""
+    folder /= "-".join([requests.fingerprint(), other_wording.fingerprint(), Model.load(model).fingerprint()])
+    cases = [(name, split, scan) for split in range(splits) for name in CONDITIONS for scan in requests.buildings]
+    paths = {case: folder / "{}-{}-{}.json".format(*case) for case in cases}
+    with ProcessPoolExecutor(jobs, get_context("spawn"), torch.set_num_threads, (1,)) as pool:
+        running = {}
+        for (name, split, scan), path in paths.items():
+            if not path.exists():
+                asked, others = ([e for e in corpus.episodes if e.scan == scan] for corpus in (requests, other_wording))
+                building = requests.buildings[scan]
+                running[pool.submit(run_site, building, asked, others, CONDITIONS[name], split, model)] = path
+        try:
+            for number, finished in enumerate(as_completed(running), len(cases) - len(running) + 1):
+                write_atomically(running[finished], json.dumps(finished.result()).encode())
+                progress("Sites", number, len(cases))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return _report(
+        {
+            name: [json.loads(path.read_bytes()) for case, path in paths.items() if case[0] == name]
+            for name in CONDITIONS
+        }
+    )
+
+
+def split_episodes(episodes: Sequence[Episode], condition: Condition, seed: int) -> tuple[list[Episode], list[Episode]]:
+    """The episodes to give feedback on, and those to test on. They share no route or, if asked, no goal."""
+    rng = random.Random(seed)
+    group_of = {episode: episode.path[-1:] if condition.split_by_goal else episode.path for episode in episodes}
+    groups = sorted(set(group_of.values()))
+    taught_groups = set(rng.sample(groups, round(_TAUGHT_SHARE * len(groups))))
+    taught = [episode for episode in episodes if group_of[episode] in taught_groups]
+    rng.shuffle(taught)
+    return taught[: condition.most_corrections], [e for e in episodes if group_of[e] not in taught_groups]
+
+
+def run_site(
+    building: Building,
+    episodes: list[Episode],
+    other_wording: list[Episode],
+    condition: Condition,
+    seed: int,
+    model: Path | None,
+) -> dict[str, Any]:
+    taught, tested = split_episodes(episodes, condition, seed)
+    rng, trips_ms = random.Random(f"wrong {seed}"), []
+
+    def test(site: Site, chosen: list[Episode]) -> list[dict[str, Any]]:
+        trips = [site.go(episode.text, episode.start, episode.heading_deg) for episode in chosen]
+        return [
+            {
+                "route": f"{episode.start} {episode.goal}",
+                "arrived": arrived(building, trip.goal, episode.goal),
+                "confidence": trip.confidence,
+            }
+            for episode, trip in zip(chosen, trips, strict=True)
+        ]
+
+    # Another wording of the same routes would be no fair test of forgetting.
+    taught_routes = {episode.path for episode in taught}
+    others = [e for e in other_wording if e.path not in taught_routes] if condition.tests_other_wording else []
+    with tempfile.TemporaryDirectory() as folder, Site.create(Path(folder) / "site", building, model) as site:
+        outcome: dict[str, Any] = {"before": test(site, tested), "other_before": test(site, others)}
+        for episode in taught:
+            started_s = perf_counter()
+            trip = site.go(episode.text, episode.start, episode.heading_deg)
+            trips_ms.append(1000 * (perf_counter() - started_s))
+            is_wrong = rng.random() < condition.wrong_share
+            site.feedback(trip.id, goal=rng.choice(list(building.places)) if is_wrong else episode.goal)
+        outcome["corrected"] = test(site, tested)
+        adaptation = site.adapt()
+        outcome["adapted"] = test(site, tested) if adaptation.promoted else outcome["corrected"]
+        outcome["other_adapted"] = test(site, others)
+    return outcome | {
+        "corrections": len(taught),
+        "promoted": adaptation.promoted,
+        "adapt_s": adaptation.seconds,
+        "trips_ms": trips_ms[1:],
+    }
+
+
+def _report(sites: dict[str, list[dict[str, Any]]]) -> Report:
+    def pooled(name: str, stage: str) -> list[dict[str, Any]]:
+        return [trip for site in sites[name] for trip in site[stage]]
+
+    results: dict[str, Any] = {}
+    for name, condition in CONDITIONS.items():
+        results[name] = {
+            "title": condition.title,
+            **_compare(*(pooled(name, stage) for stage in _STAGES)),
+            "mean_corrections": statistics.mean(site["corrections"] for site in sites[name]),
+            "promoted_share": statistics.mean(site["promoted"] for site in sites[name]),
+        }
+    if before := pooled("500", "other_before"):
+        results["other-wording"] = {
+            **results["500"],
+            **_compare(before, [], pooled("500", "other_adapted")),
+            "title": "The other wording, after up to 500",
+        }
+    rows = [
+        [
+            result["title"],
+            result["tests"],
+            f"{result['mean_corrections']:.0f}",
+            *(f"{result[stage]:.1f}" if stage in result else "" for stage in _STAGES),
+            f"{result['gain']:+.1f} ± {result['gain_margin']:.1f}",
+            f"{result['errors_removed']:.1f}%",
+            f"{result['promoted_share']:.0%}",
+            f"{result['calibration_error']:.3f}",
+        ]
+        for result in results.values()
+    ]
+    header = ["Test", "Trips", "Corrections a site", "SR before", "Corrected", "Adapted", "Gain", "Errors removed"]
+    every_site = [site for some in sites.values() for site in some]
+    most = max(site["corrections"] for site in every_site)
+    summary = {
+        "gain_kept_with_wrong_corrections_percent": 100 * results["noisy"]["gain"] / (results["500"]["gain"] or 1),
+        "most_corrections": most,
+        "slowest_adapt_on_most_s": max(site["adapt_s"] for site in every_site if site["corrections"] == most),
+        "median_adapt_on_most_s": statistics.median(s["adapt_s"] for s in every_site if s["corrections"] == most),
+        "median_go_ms": statistics.median(time_ms for site in every_site for time_ms in site["trips_ms"]),
+    }
+    tables = [
+        Table("Success after feedback", [*header, "Promoted", "Calibration error"], rows),
+        Table(
+            "Robustness and speed",
+            ["Measure", "Value"],
+            [[n.replace("_", " "), f"{v:.1f}"] for n, v in summary.items()],
+        ),
+    ]
+    return Report({"conditions": results, **summary}, tables)
+
+
+def _compare(*stages: list[dict[str, Any]]) -> dict[str, Any]:
+    before, _, adapted = (100.0 * np.array([trip["arrived"] for trip in trips]) for trips in stages)
+    margin = margin_of_error(adapted - before, [trip["route"] for trip in stages[0]])
+    if margin is None:
+        raise InputError("The study needs more routes: fewer than two were left to test on.")
+    rates = {
+        n: 100 * statistics.mean(t["arrived"] for t in trips) for n, trips in zip(_STAGES, stages, strict=True) if trips
+    }
+    gain = rates["adapted"] - rates["before"]
+    return {
+        "tests": len(before),
+        **rates,
+        "gain": gain,
+        "gain_margin": float(margin),
+        "errors_removed": 100 * gain / max(100 - rates["before"], 1e-9),
+        "calibration_error": calibration_error([t["confidence"] for t in stages[2]], [t["arrived"] for t in stages[2]]),
+    }

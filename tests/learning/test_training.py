@@ -1,0 +1,62 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from homing import HomingError
+from homing.learning.corpus import Corpus, Replay
+from homing.learning.training import CHECKPOINT_FILE, TrainingConfig, train_planner
+from homing.navigation.planner.model import Model
+from homing.navigation.planner.network import NetworkConfig
+
+CONFIG = TrainingConfig(epochs=2, batch_size=16, network=NetworkConfig(width=32, sight_width=32))
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def corpus(tiny_data):
+    return Corpus.read(tiny_data, tiny_data / "annotations/R2R_train.json")
+
+
+def test_an_interrupted_run_ends_with_the_same_weights(corpus, tmp_path):
+    steps = []
+
+    def interrupt(stage, done, total):
+        if stage == "Training" and done == 3:
+            raise KeyboardInterrupt
+
+    unbroken = train_planner(corpus, CONFIG, tmp_path / "unbroken", CPU)
+    with pytest.raises(KeyboardInterrupt):
+        train_planner(corpus, CONFIG, tmp_path / "broken", CPU, interrupt)
+    with pytest.raises(HomingError, match="unfinished run, which differs in seed"):
+        train_planner(corpus, replace(CONFIG, seed=1), tmp_path / "broken", CPU)
+    train_planner(corpus, CONFIG, tmp_path / "broken", CPU, lambda *report: steps.append(report))
+
+    assert next(done for stage, done, _ in steps if stage == "Training") > 1
+    assert Model.load(tmp_path / "broken").fingerprint() == unbroken.fingerprint()
+    assert not (tmp_path / "broken" / CHECKPOINT_FILE).exists()
+    assert (
+        train_planner(corpus, replace(CONFIG, seed=1), tmp_path / "other", CPU).fingerprint() != unbroken.fingerprint()
+    )
+    with pytest.raises(HomingError, match="already holds a model"):
+        train_planner(corpus, replace(CONFIG, epochs=3), tmp_path / "unbroken", CPU)
+
+
+def test_held_out_buildings_are_never_trained_on():
+    learned, held_out = Corpus.generated(range(5)).split(0.2)
+    assert (len(learned.buildings), len(held_out.buildings)) == (4, 1)
+    assert learned.buildings.keys().isdisjoint(held_out.buildings)
+
+
+def test_a_mirror_swaps_sides_and_headings(corpus):
+    episode = replace(corpus.episodes[0], text="Left at the bright lamp, then right.", heading_deg=30)
+    mirrored = Corpus(corpus.buildings, [episode]).mirrored().episodes[0]
+    assert (mirrored.text, mirrored.heading_deg) == ("right at the bright lamp, then left.", 330)
+
+
+def test_the_shipped_model_carries_only_generated_data():
+    model = Model.load()
+    replay = Replay.from_bytes(model.replay)
+    assert model.training["recorded_episodes"] is None
+    assert all(scan.startswith("generated-") for scan in (replay.rehearsal + replay.check).buildings)
+    assert replay.rehearsal.buildings.keys().isdisjoint(replay.check.buildings)
