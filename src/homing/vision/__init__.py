@@ -1,0 +1,1 @@
+"""Real pictures: words for what a place's photos show, and image features for research."""
