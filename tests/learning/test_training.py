@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import h5py
+import numpy as np
 import pytest
 import torch
 
@@ -8,6 +10,8 @@ from homing.learning.corpus import Corpus, Replay
 from homing.learning.training import CHECKPOINT_FILE, TrainingConfig, train_planner
 from homing.navigation.planner.model import Model
 from homing.navigation.planner.network import NetworkConfig
+from homing.navigation.planner.planner import Planner
+from homing.navigation.runs import MapMode, run_episodes
 
 CONFIG = TrainingConfig(epochs=2, batch_size=16, network=NetworkConfig(width=32, sight_width=32))
 CPU = torch.device("cpu")
@@ -60,3 +64,19 @@ def test_the_shipped_model_carries_only_generated_data():
     assert model.training["recorded_episodes"] is None
     assert all(scan.startswith("generated-") for scan in (replay.rehearsal + replay.check).buildings)
     assert replay.rehearsal.buildings.keys().isdisjoint(replay.check.buildings)
+
+
+def test_a_planner_trains_on_image_features_and_insists_on_them(corpus, tiny_data, tmp_path):
+    with h5py.File(tmp_path / "features.hdf5", "w") as file:
+        for scan, building in corpus.buildings.items():
+            for number, place in enumerate(building.places):
+                file[f"{scan}_{place}"] = np.random.default_rng(number).normal(size=(36, 20))
+    seen = Corpus.read(tiny_data, tiny_data / "annotations/R2R_train.json", tmp_path / "features.hdf5")
+    config = replace(CONFIG, epochs=1, network=replace(CONFIG.network, feature_width=seen.feature_width()))
+    train_planner(seen, config, tmp_path / "model", CPU)
+    planner = Planner(Model.load(tmp_path / "model"))
+    assert len(run_episodes(planner, seen.episodes[:3], seen.buildings, MapMode.KNOWN)) == 3
+    with pytest.raises(HomingError, match="reads image features of 20 columns"):
+        run_episodes(planner, corpus.episodes[:3], corpus.buildings, MapMode.KNOWN)
+    east, west = (next(iter(next(iter(each.buildings.values())).places.values())) for each in (seen, seen.mirrored()))
+    assert (east.features[15] == west.features[21]).all()

@@ -73,7 +73,7 @@ def test_routes_may_be_long(planner):
     places[47] = replace(places[47], views=(View("a kitchen with a stove"), View("a fridge")))
     pairs = list(itertools.pairwise(place.id for place in places))
     building = Building("corridor", places, [Link(*ends) for pair in pairs for ends in (pair, pair[::-1])])
-    trip = simulate(planner, Request("go to the kitchen with the stove", "p0"), Memory.of(building), building)
+    trip = simulate(Walk(planner, Request("go to the kitchen with the stove", "p0"), Memory.of(building)), building)
     assert trip.route == [f"p{n}" for n in range(48)]
 
 

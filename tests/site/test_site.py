@@ -12,7 +12,7 @@ from homing import HomingError, Site
 def test_a_trip_has_a_route_and_waypoints(site):
     trip = site.go("take this to the pharmacy", start="entrance", heading_deg=0)
     assert (trip.route, trip.goal, trip.sure) == (["entrance", "hall_1", "hall_2", "dispensary"], "dispensary", True)
-    assert [trip.waypoints[0], trip.waypoints[-1]] == [(0, 0, 0, math.pi / 2, 0), (10, -5, 0, -math.pi / 2, 0)]
+    assert [trip.waypoints[0], trip.waypoints[-1]] == [(0, 0, 0, math.pi / 2, 1), (10, -5, 0, -math.pi / 2, 1)]
     assert site.trip(trip.id) == trip
 
 

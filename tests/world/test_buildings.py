@@ -47,8 +47,8 @@ def test_reads_every_field(tmp_path, encoding):
     [
         ('{"places": [', "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
-        ([], "JSON object"),
-        ({"places": []}, "needs 1 to"),
+        ([], "named fields"),
+        ({"places": []}, "no places"),
         ({"places": [A, A]}, "Two places have the id 'a'"),
         ({"places": [A], "links": [["a", "z"]]}, "no place 'z'"),
         ({"places": [A, B], "links": [["a", "b", "a"]]}, "joins 2 places"),

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from homing.cli import command_study, demo, flight, flight_studies, navigation_studies, research, sites
+from homing.cli import command_study, demo, features, flight, flight_studies, maps, navigation_studies, research, sites
 from homing.errors import HomingError
 
 app = typer.Typer(
@@ -15,8 +15,10 @@ app = typer.Typer(
 )
 study = typer.Typer(help="Run an experiment and write its report.")
 app.add_typer(demo.commands)
+app.add_typer(maps.commands)
 app.add_typer(sites.commands)
 app.add_typer(research.commands)
+app.add_typer(features.commands)
 app.add_typer(study, name="study")
 study.add_typer(navigation_studies.studies)
 app.add_typer(flight.commands)
@@ -25,6 +27,7 @@ study.add_typer(command_study.studies)
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="homing", standalone_mode=False))
     except typer.TyperException as error:

@@ -46,3 +46,16 @@ def feedback(
     requests, other_wording = (Corpus.read(data, find_episodes(data, file)) for file in (episodes_file, other))
     settings = {"model": model, "splits": splits, "jobs": jobs, "folder": out / "sites"}
     run_study("feedback", out, study_feedback, requests=requests, other_wording=other_wording, **settings)
+
+
+@studies.command("own-building")
+def own_building(
+    out: OutOption,
+    maps: Annotated[list[Path] | None, typer.Option("--map", help="A map whose named places to ask for.")] = None,
+    model: ModelOption = None,
+    size: Annotated[int, typer.Option(min=1, max=100, help="Generated buildings for each speaking style.")] = 2,
+) -> None:
+    """Names, long routes, new speaking styles and a very large building."""
+    from homing.studies.own_building import study_own_building
+
+    run_study("own-building", out, study_own_building, maps=maps or [], model=model, size=size)

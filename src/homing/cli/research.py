@@ -14,6 +14,7 @@ _DATA = "A folder with connectivity/, annotations/ and captions/."
 DataOption = Annotated[Path, typer.Option(help=_DATA)]
 EpisodesOption = Annotated[Path, typer.Option("--episodes", help="An episode file, or its name in annotations/.")]
 ModelOption = Annotated[Path | None, typer.Option(help="A trained model. Default: the shipped one.")]
+FeaturesOption = Annotated[Path | None, typer.Option(help="An HDF5 file of image features, in place of captions.")]
 _METRIC_TITLES = {
     "sr": "SR",
     "oracle_sr": "Oracle SR",
@@ -32,6 +33,7 @@ def train(
     out: Annotated[Path, typer.Option(help="The model's folder. The same command resumes an interrupted run.")],
     data: Annotated[Path | None, typer.Option(help=_DATA)] = None,
     episodes_file: EpisodesOption = Path("R2R_train.json"),
+    features: FeaturesOption = None,
     generated: Annotated[int, typer.Option(min=0, max=2000, help="Train on this many invented buildings.")] = 0,
     epochs: Annotated[int, typer.Option(min=1, max=1000, help="Passes over the episodes.")] = 8,
     members: Annotated[int, typer.Option(min=1, max=8, help="Networks in the ensemble.")] = 2,
@@ -42,16 +44,17 @@ def train(
     """Train a planner on recorded episodes, on invented buildings, or on both."""
     if data is None and not generated:
         raise InputError("Give --data DIR, --generated COUNT, or both.")
+    if features and generated:
+        raise InputError("Invented buildings have no image features: give --features or --generated, not both.")
     from homing.hardware import pick_device
     from homing.learning.corpus import Corpus
     from homing.learning.training import TrainingConfig, train_planner
     from homing.navigation.planner.network import NetworkConfig
 
     processor = pick_device(device)
-    config = TrainingConfig(
-        seed=seed, epochs=epochs, generated_buildings=generated, network=NetworkConfig(members=members)
-    )
-    recorded = Corpus.read(data, find_episodes(data, episodes_file)) if data else None
+    recorded = Corpus.read(data, find_episodes(data, episodes_file), features) if data else None
+    network = NetworkConfig(members=members, feature_width=recorded.feature_width() if recorded else 0)
+    config = TrainingConfig(seed=seed, epochs=epochs, generated_buildings=generated, network=network)
     with show_progress() as progress:
         record = train_planner(recorded, config, out, processor, progress).training
     if as_json:
@@ -68,6 +71,7 @@ def run(
     map_mode: Annotated[Literal["known", "retained", "fresh"], typer.Option("--map", help="What the robot knows.")],
     out: Annotated[Path, typer.Option(help="The predictions, in R2R's submission format.")],
     model: ModelOption = None,
+    features: FeaturesOption = None,
     navigator: Annotated[Literal["planner"], typer.Option()] = "planner",
     shuffle: Annotated[int | None, typer.Option(metavar="SEED", help="Run in a shuffled order.")] = None,
     device: DeviceOption = "cpu",
@@ -84,7 +88,7 @@ def run(
         raise InputError(f"Cannot write the predictions to {out}: it is {'a folder' if out.is_dir() else 'the input'}.")
     planner = Planner(Model.load(model), pick_device(device))
     episodes = read_episodes(episodes_file)
-    buildings = read_buildings(data, episodes)
+    buildings = read_buildings(data, episodes, features=features)
     order = episodes if shuffle is None else random.Random(shuffle).sample(episodes, len(episodes))
     with show_progress() as progress:
         trips = run_episodes(planner, order, buildings, MapMode(map_mode), progress)

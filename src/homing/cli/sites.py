@@ -9,40 +9,19 @@ import typer
 from homing.cli.output import DeviceOption, JsonOption, print_json, show_progress
 from homing.errors import InputError
 from homing.site.site import Site
-from homing.world.building import Building
 
 commands = typer.Typer()
 SiteArgument = Annotated[Path, typer.Argument(metavar="SITE", help="The site's folder.")]
 TripArgument = Annotated[int, typer.Argument(metavar="TRIP", help="The trip's number, as `go` printed it.")]
-_PLACE = "A place's id, its name, or x,y,z."
+PLACE_HELP = "A place's id, its name, or x,y,z."
 _WAITING_SHOWN = 10
-
-
-@commands.command()
-def init(
-    folder: SiteArgument,
-    building: Annotated[Path, typer.Option(help="A building file, or a folder of Matterport scans.")],
-    scan: Annotated[str | None, typer.Option(help="Which scan, if the building is a folder.")] = None,
-    model: Annotated[Path | None, typer.Option(help="A trained model, in place of the shipped one.")] = None,
-    explore: Annotated[bool, typer.Option("--explore", help="Start with no map, and discover it.")] = False,
-    as_json: JsonOption = False,
-) -> None:
-    """Make a site for a building."""
-    with Site.create(folder, Building.load(building, scan), model, explore=explore) as site:
-        if as_json:
-            print_json(site.status())
-            return
-        places, floors = site.building.places, set(site.building.floors.values())
-        links = {frozenset(link[:2]) for link in site.building.all_links()}
-        print(f"Made {folder}. Places: {len(places)}, links: {len(links)}, floors: {len(floors)}.")
-        print("The robot starts with no map." if explore else "The robot knows the whole map.")
 
 
 @commands.command()
 def go(
     folder: SiteArgument,
     text: Annotated[str, typer.Argument(help="The instruction.")],
-    start: Annotated[str, typer.Option(help=_PLACE)],
+    start: Annotated[str, typer.Option(help=PLACE_HELP)],
     heading: Annotated[float | None, typer.Option(help="Which way the robot faces: degrees clockwise from +y.")] = None,
     user: Annotated[str | None, typer.Option(help='Who is asking, so that "my desk" is theirs.')] = None,
     draw: Annotated[Path | None, typer.Option(help="Draw the route on the floor plan: a PNG, SVG or PDF file.")] = None,
@@ -74,7 +53,7 @@ def go(
 def feedback(
     folder: SiteArgument,
     trip: TripArgument,
-    goal: Annotated[str | None, typer.Option(help=f"Where it should have ended. {_PLACE}")] = None,
+    goal: Annotated[str | None, typer.Option(help=f"Where it should have ended. {PLACE_HELP}")] = None,
     ok: Annotated[bool, typer.Option("--ok", help="It ended at the right place.")] = False,
     wrong: Annotated[bool, typer.Option("--wrong", help="It did not.")] = False,
     withdraw: Annotated[bool, typer.Option("--withdraw", help="Take back the feedback on this trip.")] = False,
@@ -133,6 +112,8 @@ def status(folder: SiteArgument, as_json: JsonOption = False) -> None:
     print(f"Feedback: {state['feedback']} ({state['waiting']} waiting; {state['withdrawn']} more withdrawn)")
     for item in state["waiting_feedback"][:_WAITING_SHOWN]:
         print(f"  trip {item['trip']} waits until {item['goal']} is linked to {item['start']}")
+    if trips := state["feedback_on_removed_places"]:
+        print(f"  on places that the map no longer has: trips {', '.join(map(str, trips[:_WAITING_SHOWN]))}")
     for model in state["models"]:
         mark = " (in use)" if model["version"] == state["model"] else ""
         print(f"Model {model['version']}{mark}, {model['time']} UTC: {model['summary']}")

@@ -16,20 +16,23 @@ _FILLER_OR_NAME = frozenset(_LISTS["filler_or_name"].split())
 _GRAMMAR = _FILLER | _TOWARDS | _NARROWING | _JOINING | {"from"}
 _SYNONYMS = {word: usual for usual, words in _LISTS["same_meaning"].items() for word in words.split()}
 _COMMON = frozenset(_SYNONYMS.get(word, word) for word in _LISTS["common"].split())
+_NEAR_MEANING = [group.split() for group in _LISTS["near_meaning"]]
 _ANONYMOUS = "@me"
 
 _WORD = re.compile(r"@me|[^\W\d_]+(?:'[^\W\d_]+)?|\d+|[,.;:!?]")
+_LEVEL = re.compile(r"\b(?:(?:level|l) (\d+|ground)\b|(\d+|ground) level\b(?! \d))")
 _ABBREVIATION = re.compile(r"\b(dr|mr|mrs|ms|prof|st|no)\.")
 _MINE = re.compile(r"\b(?:my|mine|our)\b(?! (?:left|right)\b)", re.IGNORECASE)
 _MOVE = r"(?:go|going|walk|walking|head|move|continue|proceed|keep|drive|step|travel|come|run)"
 _SIDE = r"(?:left|right)"
 _WAY = r"(?:door|doorway|room|hall|hallway|corridor|exit|corner|opening|junction)"
 _MANNER = r"(?: (?:to|the|your|slightly|slight|sharp|sharply|hard|immediately))*"
+# "Go to the left and stop" is a move. "Go to the left wing" is not.
+_CLAUSE_GOES_ON = r"(?= [,.;!]| (?:and|then|at|into|turn|towards?|after|down|up|when|before|by|past|through|until)\b|$)"
 _MOVE_PATTERNS = (
-    rf"(?:turn|turning|veer|bear|{_MOVE}){_MANNER} {_SIDE}\b(?! (?:to|now|away)\b)",
-    rf"(?:turn|veer|bear) {_SIDE}\b",
-    rf"(?:take|make|hang) (?:a|an|another|the|your)(?: \w+)? {_SIDE}"
-    r"(?= [,.;]| (?:and|then|at|into|turn|to|towards?|after|down|when|before|by)\b|$)",
+    rf"(?:turning|{_MOVE}){_MANNER} {_SIDE}{_CLAUSE_GOES_ON}",
+    rf"(?:turn|veer|bear){_MANNER} {_SIDE}\b",
+    rf"(?:take|make|hang) (?:a|an|another|the|your)(?: \w+)? {_SIDE}(?:{_CLAUSE_GOES_ON}| to\b)",
     rf"{_SIDE} turn|turn (?:\w+ ){{0,3}}around|u turn|turn (?:back|180|90)|{_SIDE} (?:, )?(?:then|and) {_SIDE}",
     rf"{_MOVE} (?:straight\b(?! (?:to|into)\b)|forwards?|ahead|backwards?|past|passed|through|across|along|around)",
     rf"{_MOVE} (?:out\b(?! to)|between|away|all the way|towards|(?:up|down) (?:the|a|one|two|this)\b)",
@@ -74,7 +77,7 @@ class Wording:
 
     @property
     def rare_words(self) -> frozenset[str]:
-        return self.name - _COMMON
+        return frozenset(word for word in self.name - _COMMON if not is_level(word))
 
 
 def personalise(text: str, user: str | None) -> str:
@@ -103,28 +106,41 @@ def read_wording(text: str, user: str | None = None) -> Wording:
         narrowed_by=frozenset(narrowed_by),
         details=frozenset(word for phrase in others for word in _content(phrase)),
         is_relative=is_relative,
-        is_owned=any(map(_marks_one_place, phrases[first][1])) or any(len(word) == 1 for word in name[1:]),
+        is_owned=any(map(_marks_an_owner, phrases[first][1])) or any(word.isdigit() or len(word) == 1 for word in name),
     )
 
 
+@lru_cache(maxsize=2**16)
 def name_words(name: str) -> frozenset[str]:
     """The words of a place's name, in the form that requests are read into."""
     return frozenset(_content(_WORD.findall(_fold(name))))
 
 
+def is_level(word: str) -> bool:
+    """Each of "L2", "level two" and "the second floor" is read as the one word level:2."""
+    return word.startswith("level:")
+
+
+def near_synonyms(word: str) -> list[str]:
+    return [other for group in _NEAR_MEANING if word in group for other in group]
+
+
 def is_misspelling(word: str, of: str) -> bool:
-    """One slip in a long word. Short words and numbers differ on purpose."""
-    if min(len(word), len(of)) < 5 or word[0] != of[0] or not word.isalpha():
+    """One slip, or two in a long word. Short words and numbers differ on purpose."""
+    if min(len(of), len(word)) < 4 or abs(len(word) - len(of)) > 2 or not word.isalpha():
         return False
-    return difflib.SequenceMatcher(None, word, of).ratio() > 0.82
+    changes = [code for code in difflib.SequenceMatcher(None, word, of).get_opcodes() if code[0] != "equal"]
+    slips = sum(max(end - start, other_end - other_start) for _, start, end, other_start, other_end in changes)
+    is_swap = slips == 2 and sorted(word) == sorted(of)
+    return is_swap or slips <= (1 if len(of) < 9 else 2)
 
 
 def _fold(text: str) -> str:
     return _ABBREVIATION.sub(r"\1 ", unicodedata.normalize("NFKC", text).replace("\u2019", "'").casefold())
 
 
-def _marks_one_place(word: str) -> bool:
-    return word.isdigit() or word == _ANONYMOUS or (word.endswith("'s") and word not in _GRAMMAR)
+def _marks_an_owner(word: str) -> bool:
+    return word == _ANONYMOUS or (word.endswith("'s") and word not in _GRAMMAR)
 
 
 def _is_word(token: str) -> bool:
@@ -200,13 +216,14 @@ def _content(words: list[str]) -> list[str]:
     kept: list[str] = []
     name_follows = False
     for word, before in reversed(list(zip(words, ["", *words], strict=False))):
-        is_label = len(word) == 1 and word == words[-1] and _is_word(before) and before not in _GRAMMAR  # "ward A"
+        is_label = word in ("a", "i") and _is_word(before) and before not in _GRAMMAR  # as in "ward A"
+        is_label &= not kept or kept[-1].isdigit()
         name_follows = _is_word(word) and (
             is_label or (word in _FILLER_OR_NAME and name_follows) or word not in _GRAMMAR
         )
         if name_follows:
             kept.append(_usual_form(word))
-    return kept[::-1]
+    return _LEVEL.sub(lambda level: f"level:{level[1] or level[2]}", " ".join(kept[::-1])).split()
 
 
 def _usual_form(word: str) -> str:

@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
     summary: str
 
 
-def learnable(feedback: Sequence[Feedback]) -> list[Feedback]:
+def learnable(feedback: Sequence[Feedback], memory: Memory) -> list[Feedback]:
     """Of feedback in the order given, all that has its route and that nothing newer contradicts."""
     newest_goal: dict[object, str] = {}
     called_wrong: set[tuple[object, str]] = set()
@@ -55,7 +55,9 @@ def learnable(feedback: Sequence[Feedback]) -> list[Feedback]:
             stands = (meaning, item.goal) not in called_wrong and newest_goal.setdefault(
                 meaning, item.goal
             ) == item.goal
-        if stands and not item.waiting:
+        if stands and (
+            memory.can_walk(item.route) if item.route else not item.goal and item.request.start in memory.visited
+        ):
             kept.append(item)
     return kept[::-1]
 

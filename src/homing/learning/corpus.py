@@ -6,9 +6,10 @@ import io
 import json
 import random
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from pydantic import BaseModel, TypeAdapter
@@ -38,15 +39,15 @@ class Corpus:
     episodes: list[Episode]
 
     @classmethod
-    def read(cls, folder: Path, episodes_file: Path) -> "Corpus":
+    def read(cls, folder: Path, episodes_file: Path, features: Path | None = None) -> "Corpus":
         episodes = read_episodes(episodes_file)
-        return cls(read_buildings(folder, episodes), episodes)
+        return cls(read_buildings(folder, episodes, features=features), episodes)
 
     @classmethod
-    def generated(cls, seeds: range, style: str = "plain", errands_each: int = 100) -> "Corpus":
+    def generated(cls, seeds: Iterable[int], errands_each: int = 100, **manner: Any) -> "Corpus":
         buildings, episodes = {}, []
         for seed in seeds:
-            building, errands = generate(seed, errands_each, style)
+            building, errands = generate(seed, errands_each, **manner)
             buildings[building.name] = building
             episodes += [Episode(f"{seed}_{n}", building.name, *errand) for n, errand in enumerate(errands)]
         return cls(buildings, episodes)
@@ -94,6 +95,11 @@ class Corpus:
 
     def place_count(self) -> int:
         return sum(len(building.places) for building in self.buildings.values())
+
+    def feature_width(self) -> int:
+        """The columns of the places' image features, or 0 where they are described in words."""
+        place = next(iter(next(iter(self.buildings.values())).places.values()))
+        return 0 if place.features is None else place.features.shape[1]
 
     def fingerprint(self) -> str:
         return hashlib.sha256(repr((self.episodes, self.place_count())).encode()).hexdigest()[:16]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homing.language.encoder import load_encoder
-from homing.language.wording import Wording, is_misspelling, read_wording
+from homing.language.wording import Wording, is_level, is_misspelling, near_synonyms, read_wording
 from homing.learning.feedback import Feedback
 from homing.learning.recall import Recall
 from homing.learning.teachings import Teachings, rule
@@ -22,9 +22,11 @@ from homing.world.geometry import Position
 _CORRECTED = 0.98
 _NAMED = 0.95
 _SAME_DESTINATION = 0.85
-_PART_OF_NAME = 0.6
+_PART_OF_NAME = 0.65
 _LOOSELY_ALIKE = 0.4
 
+_NEARBY_M = 50.0
+_UNDESCRIBED_SHARE = 0.05
 _NAMED_IN_ROUTE_ODDS = 20
 _BESIDE_WRONG_ODDS = 0.4
 _UNKNOWN_OWNER_TRUST = 0.5
@@ -48,7 +50,7 @@ class Resolver:
 
     def revise(self, request: Request, embedding: NDArray[np.floating], memory: Memory, belief: Belief) -> Belief:
         self._names.catch_up(memory)
-        wording = self._respelt(read_wording(request.text, request.user))
+        wording = self._in_known_words(read_wording(request.text, request.user))
         if not wording.is_relative:
             belief = self._recall.revise(belief, wording, embedding, memory)
         goal, wrong = rule(self._teachings.of_request(request, wording))
@@ -61,7 +63,8 @@ class Resolver:
             return _doubted(belief, _UNKNOWN_OWNER_TRUST if is_stranger else 1.0)
         if wording.is_relative and not wording.is_owned:
             return _scaled(belief, dict.fromkeys(places, _NAMED_IN_ROUTE_ODDS))
-        return self._toward(places, share, belief)
+        is_described = any(not is_level(word) for word in wording.narrowed_by | wording.details)
+        return self._toward(places, share, belief, is_described=is_described)
 
     def _by_name(self, wording: Wording, wrong: frozenset[str]) -> tuple[list[str], float]:
         teachings, is_whole_taught_name = self._teachings.of_similar_name(wording)
@@ -78,11 +81,13 @@ class Resolver:
             return named, _PART_OF_NAME
         return [goal], _PART_OF_NAME if teachings[0].wording.is_owned else _LOOSELY_ALIKE
 
-    def _toward(self, goals: Sequence[str], share: float, belief: Belief) -> Belief:
-        """Give these places a share of the belief. The model says how to divide it among them."""
+    def _toward(self, goals: Sequence[str], share: float, belief: Belief, *, is_described: bool = False) -> Belief:
+        """Give these places a share of the belief: the nearer a little more, unless a description tells them apart."""
         indices = [belief.index[goal] for goal in goals if goal in belief.index]
         if indices:
-            odds = belief.probability[indices] + 0.02 / len(indices)
+            odds = 1 / (_NEARBY_M + belief.route_m[indices])
+            if is_described:
+                odds = odds / odds.sum() * _UNDESCRIBED_SHARE + belief.probability[indices]
         elif not belief.can_stop.all():
             indices = np.flatnonzero(~belief.can_stop).tolist()
             goal_position = self._position_of(goals[0])
@@ -93,17 +98,19 @@ class Resolver:
         probability = belief.probability * (1 - share)
         probability[indices] += share * odds / odds.sum()
         trust = 1.0 if share >= _SAME_DESTINATION else belief.trust  # a known name is a request, however odd it sounds
-        return replace(belief, probability=probability, named=tuple(goals), trust=trust)
+        return replace(belief, probability=probability, named=frozenset(goals), trust=trust)
 
-    def _respelt(self, wording: Wording) -> Wording:
-        """Read a slip in the destination as the known name that it is closest to. A real word is never a slip."""
+    def _in_known_words(self, wording: Wording) -> Wording:
+        """Read a slip or a synonym in the destination as the word that is in use here. A real word is never a slip."""
         is_real_word = load_encoder().tokenizer.token_to_id
+        known = {*self._teachings.words, *self._names.words}
         name = set(wording.name)
-        for word in wording.name:
-            if not is_real_word(word) and word not in self._teachings.words and word not in self._names.words:
-                known = (*self._teachings.words, *self._names.words)
-                if meant := next((other for other in known if is_misspelling(word, other)), None):
-                    name = name - {word} | {meant}
+        for word in wording.name - known:
+            meant = [other for other in near_synonyms(word) if other in known]
+            if not meant and not is_real_word(word):
+                meant = sorted(other for other in known if is_misspelling(word, other))
+            if meant:
+                name = name - {word} | {meant[0]}
         return replace(wording, name=frozenset(name))
 
 

@@ -64,7 +64,9 @@ def train_planner(
     else:
         learned, held_out = generated.split(config.held_out_share)
         corpora = [learned]
-    sights = Sights(encoder, torch.bfloat16, sum(corpus.place_count() for corpus in corpora))
+    sights = Sights(
+        encoder, torch.bfloat16, sum(corpus.place_count() for corpus in corpora), config.network.feature_width
+    )
     lessons = sum(corpora[1:], corpora[0]).lessons(encoder, sights, progress)
     pairs = len(learned.episodes) if recorded else 0
     variants = [*zip(lessons[:pairs], lessons[pairs : 2 * pairs], strict=True), *zip(lessons[2 * pairs :])]
@@ -75,7 +77,8 @@ def train_planner(
         _fit(network, sights, variants, config, checkpoint, folder / CHECKPOINT_FILE, progress)
     model = Model(network.eval(), Calibration(), encoder.fingerprint, record)
     model.calibration, record["held_out_sr"] = calibrate(model, held_out, progress)
-    model.replay = Replay(learned.sample(6, 400), held_out.sample(4, 200)).to_bytes()
+    if not config.network.feature_width:  # sites hold words, so only models that read words are adapted
+        model.replay = Replay(learned.sample(6, 400), held_out.sample(4, 200)).to_bytes()
     model.save(folder)
     (folder / CHECKPOINT_FILE).unlink()
     return model

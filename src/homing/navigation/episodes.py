@@ -14,6 +14,7 @@ from homing.documents import read_document
 from homing.errors import InputError
 from homing.files import write_atomically
 from homing.world.building import Building
+from homing.world.formats.image_features import attach_features
 from homing.world.formats.matterport import read_scan
 from homing.world.geometry import heading_between_deg
 
@@ -70,10 +71,14 @@ def read_episodes(path: Path) -> list[Episode]:
     return list(episodes.values())
 
 
-def read_buildings(folder: Path, episodes: Sequence[Episode], *, with_views: bool = True) -> dict[str, Building]:
-    """The buildings that the episodes take place in."""
+def read_buildings(
+    folder: Path, episodes: Sequence[Episode], *, with_views: bool = True, features: Path | None = None
+) -> dict[str, Building]:
+    """The buildings that the episodes take place in. Image features take the place of captions."""
     scans = dict.fromkeys(episode.scan for episode in episodes)
-    buildings = {scan: read_scan(folder, scan, with_views=with_views) for scan in scans}
+    buildings = {scan: read_scan(folder, scan, with_views=with_views and not features) for scan in scans}
+    if features:
+        buildings = {scan: attach_features(building, features) for scan, building in buildings.items()}
     for episode in episodes:
         for place in episode.path:
             if place not in buildings[episode.scan].places:

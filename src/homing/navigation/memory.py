@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
+from homing.errors import InputError
 from homing.world.building import Building, LinkKind, Place
 from homing.world.geometry import Position
 from homing.world.search import search
@@ -23,6 +25,11 @@ class Observation:
 
     place: Place
     moves: tuple[Move, ...]
+
+    def __post_init__(self) -> None:
+        for name, position in [(self.place.id, self.place.position), *(move[:2] for move in self.moves)]:
+            if not (isinstance(name, str) and len(position) == 3 and all(map(math.isfinite, position))):
+                raise InputError(f"A place needs a text id and a finite x, y, z, unlike {name!r} at {position}.")
 
 
 def observe(building: Building, place_id: str) -> Observation:
@@ -72,9 +79,15 @@ class Memory:
             return None
         goal_position = self.positions[goal]
         reach = search(
-            self.lengths_m, start, goal=goal, at_least_m=lambda place: math.dist(self.positions[place], goal_position)
+            self.lengths_m,
+            start,
+            until=goal.__eq__,
+            at_least_m=lambda place: math.dist(self.positions[place], goal_position),
         )
         return reach.route_to(goal) if goal in reach.distance_m else None
+
+    def can_walk(self, route: list[str]) -> bool:
+        return route[0] in self.positions and all(b in self.lengths_m.get(a, ()) for a, b in pairwise(route))
 
     def around(self, place: str, within_m: float) -> dict[str, float]:
         """The distance along the links to each place that is strictly nearer than this."""

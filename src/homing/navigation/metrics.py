@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from homing.errors import InputError
 from homing.navigation.trips import SUCCESS_RADIUS_M
 from homing.world.building import Building
+from homing.world.inspection import link_matrix
 
 RATES = ("sr", "oracle_sr", "spl", "spl_duet", "ndtw", "sdtw", "cls")
 DISTANCES = ("ne", "oracle_error", "length")
@@ -20,9 +20,7 @@ _ROUTES_PER_CHUNK = 256
 def measure_routes(building: Building, routes: Routes, references: Routes) -> dict[str, NDArray[np.float64]]:
     """Each metric of each route against its reference: rates from 0 to 1, distances in metres."""
     index = {place: number for number, place in enumerate(building.places)}
-    links = [(index[a], index[b], length) for a, ends in building.lengths_m.items() for b, length in ends.items()]
-    sources, targets, lengths_m = np.array(links).reshape(-1, 3).T
-    distances_m = dijkstra(csr_array((lengths_m, (sources.astype(int), targets.astype(int))), shape=(len(index),) * 2))
+    distances_m = dijkstra(link_matrix(building))
 
     metrics = {name: np.empty(len(routes)) for name in RATES + DISTANCES}
     by_length = sorted(range(len(routes)), key=lambda number: len(routes[number]))

@@ -6,7 +6,7 @@ from enum import StrEnum
 from homing.errors import InputError
 from homing.navigation.episodes import Episode
 from homing.navigation.memory import Memory
-from homing.navigation.trips import SUCCESS_RADIUS_M, Decision, Navigator, Request, simulate
+from homing.navigation.trips import SUCCESS_RADIUS_M, Decision, Navigator, Request, Walk, simulate
 from homing.progress import Progress, silent
 from homing.world.building import Building
 from homing.world.search import search
@@ -33,7 +33,7 @@ def run_episodes(
         building = buildings[episode.scan]
         if mode is MapMode.FRESH or episode.scan not in memories:
             memories[episode.scan] = Memory.of(building) if mode is MapMode.KNOWN else Memory()
-        trips[episode.id] = simulate(navigator, request, memories[episode.scan], building)
+        trips[episode.id] = simulate(Walk(navigator, request, memories[episode.scan]), building)
         progress(f"Trips, {mode} map", len(trips), len(episodes))
     return trips
 

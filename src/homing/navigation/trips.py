@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from homing.errors import InputError
@@ -71,21 +71,24 @@ class Walk:
 
     def __init__(self, navigator: Navigator, request: Request, memory: Memory, step_budget: int = STEP_BUDGET) -> None:
         self.route = [request.start]
-        self._memory, self._steps_left = memory, step_budget
+        self._memory, self._steps_left, self._leg_start = memory, step_budget, 0
         self._policy = navigator.begin(request, memory)
 
     def step(self, observation: Observation) -> Decision:
+        """A robot that did not get where it was sent, as when a door is shut, reports where it is instead."""
+        here, leg = observation.place.id, self.route[self._leg_start :]
+        if here != leg[-1]:
+            self.route[self._leg_start :] = leg[: leg.index(here) + 1] if here in leg else [leg[0], here]
         self._memory.record(observation)
         self._steps_left -= 1
-        decision = self._policy(observation.place.id, self._steps_left <= 0)
+        decision = self._policy(here, self._steps_left <= 0)
+        self._leg_start = len(self.route) - 1
         self.route += decision.route[1:]
         return decision
 
 
-def simulate(navigator: Navigator, request: Request, memory: Memory, building: Building) -> Decision:
-    """Walk a whole trip in a building. The result is the last decision, with every step of the trip as its route."""
-    walk = Walk(navigator, request, memory)
+def simulate(walk: Walk, building: Building) -> Decision:
+    """Drive a trip as a robot in this building would. Gives the last decision, with the whole trip as its route."""
     while not (decision := walk.step(observe(building, walk.route[-1]))).stop:
         pass
-    memory.record(observe(building, walk.route[-1]))
-    return Decision(walk.route, True, decision.confidence, decision.alternatives)
+    return replace(decision, route=walk.route)

@@ -1,7 +1,7 @@
 """Routes on the floor plan."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -15,18 +15,18 @@ from homing.site.trip import Trip
 from homing.world.building import Building
 
 BLUE, GREEN, RED, AMBER = "#1f5fbf", "#1b8a5a", "#cf3b3b", "#c77d0a"
-_MOST_LABELS = 60
+_MOST_LABELS, _MOST_FLOORS = 60, 16
+
+
+def draw_map(building: Building, memory: Memory, path: Path) -> None:
+    figure, _ = _floor_plans(building, memory, building.places)
+    figure.suptitle(building.name, parse_math=False)
+    save_picture(figure, path)
 
 
 def draw_trip(building: Building, memory: Memory, trip: Trip, path: Path) -> None:
-    """A panel for each floor that the route or an alternative is on."""
-    shown = [*trip.route, *(alternative.place for alternative in trip.alternatives)]
-    floors = list(dict.fromkeys(building.floors[place] for place in shown))
-    columns = min(len(floors), 3)
-    rows = -(-len(floors) // columns)
-    figure = Figure(figsize=(9 if columns == 1 else 6 * columns, 6.5 * rows), layout="compressed")
-    for number, floor in enumerate(floors, 1):
-        plan = FloorPlan(figure.add_subplot(rows, columns, number), building, floor, memory)
+    figure, plans = _floor_plans(building, memory, [*trip.route, *(other.place for other in trip.alternatives)])
+    for plan in plans:
         plan.route(trip.route, BLUE)
         plan.mark(trip.goal, f"goal {trip.confidence:.0%}", BLUE, "*")
         if trip.route[0] != trip.goal:
@@ -35,6 +35,16 @@ def draw_trip(building: Building, memory: Memory, trip: Trip, path: Path) -> Non
             plan.mark(place, f"or {confidence:.0%}", AMBER, "o")
     figure.suptitle(textwrap.fill(f"Trip {trip.id}: {trip.request.text}", 90, max_lines=4), parse_math=False)
     save_picture(figure, path)
+
+
+def _floor_plans(building: Building, memory: Memory, shown: Iterable[str]) -> tuple[Figure, list["FloorPlan"]]:
+    """A panel for each floor that one of these places is on."""
+    floors = list(dict.fromkeys(building.floors[place] for place in shown))[:_MOST_FLOORS]
+    columns = min(len(floors), 2)
+    rows = -(-len(floors) // columns)
+    figure = Figure(figsize=(10 * columns, 8 * rows), layout="compressed")
+    panels = (figure.add_subplot(rows, columns, number + 1) for number in range(len(floors)))
+    return figure, [FloorPlan(axes, building, floor, memory) for axes, floor in zip(panels, floors, strict=True)]
 
 
 class FloorPlan:
@@ -53,7 +63,7 @@ class FloorPlan:
         axes.scatter(east_m, north_m, s=18, c=fills, edgecolors="#7b8494", zorder=2)
         names = {place: name for place in self._here if (name := building.places[place].name)}
         for place, name in names.items() if len(names) <= _MOST_LABELS else ():
-            self._label(place, name, "#3c4350", -15)
+            self._label(place, name, "#3c4350", -15, layer=2.5)
         axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
         axes.set_title(f"Floor {floor}", parse_math=False)
         axes.margins(0.12)
@@ -72,7 +82,7 @@ class FloorPlan:
             self._axes.scatter(*self._here[place], s=size, c=colour, marker=marker, edgecolors="white", zorder=4)
             self._label(place, text, colour, 10)
 
-    def _label(self, place: str, text: str, colour: str, rise_pt: float) -> None:
+    def _label(self, place: str, text: str, colour: str, rise_pt: float, layer: float = 5) -> None:
         self._axes.annotate(
             text,
             self._here[place],
@@ -83,5 +93,5 @@ class FloorPlan:
             fontsize=9,
             parse_math=False,
             bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 0.8},
-            zorder=5,
+            zorder=layer,
         )

@@ -12,6 +12,7 @@ from homing.navigation.memory import Memory
 from homing.navigation.planner.model import Model
 from homing.navigation.planner.planner import Planner
 from homing.navigation.trips import Policy, Request
+from homing.site.mapping import SiteMap
 from homing.site.store import Store
 from homing.site.versions import Versions
 from homing.world.building import Building
@@ -20,24 +21,34 @@ _STORED_FLOAT = np.dtype("<f2")
 
 
 class SiteNavigator:
-    def __init__(self, store: Store, versions: Versions, building: Building, device: str) -> None:
-        self._store, self._versions = store, versions
+    def __init__(self, store: Store, versions: Versions, site_map: SiteMap, device: str) -> None:
+        self._store, self._versions, self._map = store, versions, site_map
         self.version = store.current_model()
         self._planner = Planner(Model.load(versions.folder(self.version)), pick_device(device))
-        self._resolver = Resolver(lambda place: building.places[place].position)
+        self._place_ids: set[str] = set()
+        self._building: Building | None = None
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._resolver = Resolver(lambda place: self._map.building.places[place].position)
         self._last_change_id = 0
 
-    def catch_up(self) -> None:
+    def _catch_up(self) -> None:
         if (version := self._store.current_model()) != self.version:
             self._planner.use(Model.load(self._versions.folder(version)))
             self.version = version
+        if (building := self._map.building) is not self._building:
+            if building.places.keys() != self._place_ids:
+                self._start_afresh()
+            self._building, self._place_ids = building, set(building.places)
         for change in self._store.feedback_changes_after(self._last_change_id):
             self._resolver.forget(change.trip)
-            if change.feedback:
+            if change.feedback and (change.feedback.goal or change.feedback.stop) in self._place_ids:
                 self._resolver.learn(change.feedback, np.frombuffer(change.embedding, _STORED_FLOAT))
             self._last_change_id = change.id
 
     def begin(self, request: Request, memory: Memory) -> Policy:
+        self._catch_up()
         text = _encode(personalise(request.text, request.user))
         revise = partial(self._resolver.revise, request, text.embedding.numpy(), memory)
         return self._planner.guide(request, text, memory, revise)

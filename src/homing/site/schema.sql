@@ -1,5 +1,7 @@
 CREATE TABLE site (
     building TEXT NOT NULL,
+    source TEXT NOT NULL CHECK (source IN ('known', 'explored', 'reported')), -- how the robot comes by its map
+    map_revision INTEGER NOT NULL DEFAULT 0, -- grows with each change to places or links
     model INTEGER NOT NULL REFERENCES models (version)
 );
 
@@ -14,17 +16,30 @@ CREATE TABLE places (
 );
 
 CREATE TABLE links (
-    source TEXT NOT NULL REFERENCES places (id),
-    target TEXT NOT NULL REFERENCES places (id),
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
     kind TEXT NOT NULL,
+    closed INTEGER NOT NULL,
+    PRIMARY KEY (source, target)
+);
+
+-- What users have said of places and links. It outlives revisions of the map.
+CREATE TABLE given_names (
+    place TEXT PRIMARY KEY,
+    name TEXT NOT NULL
+);
+
+CREATE TABLE closures (
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
     closed INTEGER NOT NULL,
     PRIMARY KEY (source, target)
 );
 
 -- The memory: the places observed from, in order of first visit.
 CREATE TABLE visits (
-    id INTEGER PRIMARY KEY,
-    place TEXT NOT NULL UNIQUE REFERENCES places (id)
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    place TEXT NOT NULL UNIQUE
 );
 
 CREATE TABLE trips (

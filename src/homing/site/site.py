@@ -3,18 +3,21 @@
 import shutil
 import threading
 import uuid
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from homing.errors import InputError, SiteError
+from homing.errors import InputError, ModelError, SiteError
 from homing.files import sync_folder
 from homing.learning.feedback import Feedback, Verdict
-from homing.navigation.memory import Memory, observe
-from homing.navigation.trips import Decision, Request, simulate
+from homing.navigation.memory import Memory
+from homing.navigation.surveyor import Surveyor
+from homing.navigation.trips import STEP_BUDGET, Decision, Request, Walk, check_text, simulate
 from homing.progress import Progress, silent
-from homing.site.store import FIRST_MODEL, FORMAT_VERSION, Store
+from homing.site.drive import Drive
+from homing.site.mapping import SiteMap
+from homing.site.store import FIRST_MODEL, FORMAT_VERSION, MapSource, Store
 from homing.site.trip import Trip, waypoints_along
 from homing.site.versions import Adaptation, Versions
 from homing.world.building import Building, PlaceReference
@@ -35,34 +38,39 @@ class Site:
         self._store = Store.open(path)
         self._versions = Versions(path, self._store)
         self._lock = threading.RLock()
-        self._memory, self._last_visit_id = Memory(), 0
-        self._stored_visits: set[str] = set()
+        self._map = SiteMap(self._store)
 
     @classmethod
     def create(
         cls,
         path: str | PathLike[str],
-        building: Building,
+        building: Building | None,
         model: str | PathLike[str] | None = None,
         *,
         explore: bool = False,
         device: str = "cpu",
+        progress: Progress = silent,
     ) -> Self:
-        """Make a site that knows the whole map or, with `explore`, none of it. The model is copied in."""
+        """Make a site that knows the whole map or, with `explore`, none of it. The model is copied in.
+
+        With no building, the map is what a real robot reports as it drives: see `begin`.
+        """
         path = Path(path)
         if path.exists() and not (path.is_dir() and not any(path.iterdir())):
             raise SiteError(f"{path} already exists. Open it, or choose another name for the new site.")
-        if not isinstance(building, Building):
-            raise InputError(f"A site needs a Building, as from Building.load(...), not a {type(building).__name__}.")
         from homing.navigation.planner.model import Model
         from homing.navigation.planner.planner import Planner
 
         installed = Planner(Model.load(None if model is None else Path(model))).model
+        if installed.network.config.feature_width:
+            raise ModelError(f"{model} reads image features. A site needs a model that reads words.")
+        source: MapSource = "reported" if building is None else "explored" if explore else "known"
+        building = Building(path.stem, [], []) if building is None else _in_words(building, device, progress)
         target = path.resolve()
         draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}.draft")
         try:
             installed.save(Versions.folder_of(draft, FIRST_MODEL))
-            Store.create(draft, building, () if explore else building.places).close()
+            Store.create(draft, building, source).close()
             sync_folder(draft)
             draft.replace(target)
         finally:
@@ -83,32 +91,75 @@ class Site:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    @cached_property
+    @property
     def building(self) -> Building:
-        return self._store.building()
+        with self._lock:
+            return self._map.building
 
     @property
     def memory(self) -> Memory:
-        """What has been discovered so far, by this process or any other."""
         with self._lock:
-            for self._last_visit_id, place in self._store.visits_after(self._last_visit_id):  # noqa: B020
-                self._memory.record(observe(self.building, place))
-                self._stored_visits.add(place)
-            return self._memory
+            return self._map.memory
 
     def go(self, text: str, start: PlaceReference, heading_deg: float | None = None, user: str | None = None) -> Trip:
         """Follow an instruction. An unsure trip still has its best route: check `sure` before moving a vehicle."""
-        request = Request(text, self.building.locate(start), heading_deg, user)
         with self._lock:
-            memory, navigator = self.memory, self._navigator
-            navigator.catch_up()
-            outcome = simulate(navigator, request, memory, self.building)
+            request = Request(text, self.building.locate(start), heading_deg, user)
+            # Only the robot itself can explore a map that it reports.
+            is_reported = self._store.map_source() == "reported"
+            if is_reported and request.start not in self.memory.visited:
+                raise InputError(f"The robot has only seen {request.start} from afar, so no route from there is known.")
+            walk = Walk(self._navigator, request, self.memory, 1 if is_reported else STEP_BUDGET)
+            return self._save(request, simulate(walk, self.building))
+
+    def begin(self, text: str, start: str, heading_deg: float | None = None, user: str | None = None) -> Drive:
+        """Begin a trip that a real robot drives. `start` is the id that it will report first."""
+        request = Request(text, start, heading_deg, user)
+        with self._lock:
+            walk = Walk(self._navigator, request, self.memory)
+        return Drive(walk, self._lock, self._map.report, partial(self._save, request))
+
+    def survey(self, start: PlaceReference) -> list[str]:
+        """Visit every place that can be reached and has not been visited. Gives the route walked."""
+        with self._lock:
+            if self._store.map_source() == "reported":
+                raise SiteError("This site has no map file, so only the robot can explore it: use `begin`.")
+            request = Request("survey", self.building.locate(start))
+            walk = Walk(Surveyor(), request, self.memory, step_budget=len(self.building.places) + 1)
+            route = simulate(walk, self.building).route
             with self._store.transaction():
-                trip_id = self._store.add_trip(request, outcome, navigator.version, navigator.embedding_of(request))
-                if len(memory.visited) > len(self._stored_visits):
-                    self._store.add_visits(place for place in memory.visited if place not in self._stored_visits)
-                    self._route_waiting_feedback()
-        return self._as_trip(trip_id, request, outcome)
+                self._map.save_visits()
+        return route
+
+    def name_place(self, place: PlaceReference, name: str | None) -> None:
+        """Give a place a name, in place of the map's. None takes it back."""
+        if name is not None:
+            check_text("name", name, 200)
+        with self._lock:
+            self._map.name(self.building.locate(place), name)
+
+    def close_link(self, one: PlaceReference, other: PlaceReference) -> None:
+        with self._lock:
+            self._map.set_closed(self.building.locate(one), self.building.locate(other), closed=True)
+
+    def open_link(self, one: PlaceReference, other: PlaceReference) -> None:
+        with self._lock:
+            self._map.set_closed(self.building.locate(one), self.building.locate(other), closed=False)
+
+    def update_map(self, building: Building, progress: Progress = silent) -> dict[str, list[Any]]:
+        """Load a revised map. Places are matched by id, and keep their feedback, given names and closed links.
+
+        Feedback whose start or goal is gone is reported and kept: it counts again if the place comes back.
+        """
+        building = _in_words(building, self._device, progress)
+        with self._lock:
+            earlier = self.building.places
+            self._map.revise(building)
+        return {
+            "added": [place for place in building.places if place not in earlier],
+            "removed": [place for place in earlier if place not in building.places],
+            "feedback_on_removed_places": self.status()["feedback_on_removed_places"],
+        }
 
     def trip(self, trip_id: int) -> Trip:
         return self._as_trip(trip_id, *self._store.trip(trip_id))
@@ -126,7 +177,7 @@ class Site:
         if ok not in (None, True, False) or (goal is not None and ok is not None and ok != (goal == stop)):
             raise InputError(f"Trip {trip_id} ended at {stop}, so ok={ok!r} with the goal {goal} makes no sense.")
         verdict: Verdict = "goal" if goal is not None else "ok" if ok else "wrong"
-        goal = stop if verdict == "ok" else goal
+        goal = self.building.locate(stop) if verdict == "ok" else goal
         with self._lock, self._store.transaction():
             route = None if goal is None else self.memory.route(request.start, goal)
             self._store.put_feedback(trip_id, verdict, goal, route)
@@ -151,7 +202,9 @@ class Site:
         return self._versions.rollback(version)
 
     def status(self) -> dict[str, Any]:
-        waiting = self._store.waiting_feedback()
+        unrouted = self._store.feedback_with_goals(only_waiting=True)
+        places = self.building.places if unrouted else {}
+        waiting = [item for item in unrouted if item.request.start in places and item.goal in places]
         return {
             "format_version": FORMAT_VERSION,
             **self._store.counts(),
@@ -159,6 +212,7 @@ class Site:
             "waiting_feedback": [
                 {"trip": item.trip, "start": item.request.start, "goal": item.goal} for item in waiting
             ],
+            "feedback_on_removed_places": sorted({item.trip for item in unrouted} - {item.trip for item in waiting}),
             "model": self._store.current_model(),
             "models": [
                 {"version": model.version, "time": model.time, "learned": len(model.learned), "summary": model.summary}
@@ -170,13 +224,28 @@ class Site:
     def _navigator(self) -> "SiteNavigator":
         from homing.site.navigator import SiteNavigator
 
-        return SiteNavigator(self._store, self._versions, self.building, self._device)
+        return SiteNavigator(self._store, self._versions, self._map, self._device)
 
-    def _route_waiting_feedback(self) -> None:
-        for feedback in self._store.waiting_feedback():
-            if route := self.memory.route(feedback.request.start, str(feedback.goal)):
-                self._store.set_feedback_route(feedback.trip, route)
+    def _save(self, request: Request, outcome: Decision) -> Trip:
+        with self._lock, self._store.transaction():
+            navigator = self._navigator
+            trip_id = self._store.add_trip(request, outcome, navigator.version, navigator.embedding_of(request))
+            self._map.save_visits()
+        return self._as_trip(trip_id, request, outcome)
 
     def _as_trip(self, trip_id: int, request: Request, outcome: Decision) -> Trip:
-        waypoints = waypoints_along(self.building, outcome.route, request.heading_deg)
+        building = self.building
+        still_there = [place for place in outcome.route if place in building.places]
+        waypoints = waypoints_along(building, still_there, request.heading_deg) if still_there else []
         return Trip(trip_id, request, outcome.route, outcome.confidence, list(outcome.alternatives), waypoints)
+
+
+def _in_words(building: Building, device: str, progress: Progress) -> Building:
+    """A site stores what photos show, not the photos."""
+    if not isinstance(building, Building):
+        raise InputError(f"A site needs a Building, as from Building.load(...), not a {type(building).__name__}.")
+    if not any(place.photos for place in building.places.values()):
+        return building
+    from homing.vision.photos import describe_photos
+
+    return describe_photos(building, progress, device=device)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from homing.errors import InputError, SiteError
 from homing.learning.feedback import Feedback, Verdict
@@ -16,6 +16,7 @@ from homing.world.building import Building, Link, Place, View
 FORMAT_VERSION = 1
 DATABASE_FILE = "site.sqlite"
 FIRST_MODEL = 1
+MapSource = Literal["known", "explored", "reported"]
 _APPLICATION_ID = int.from_bytes(b"Home")
 _LOCK_WAIT_S = 30
 _FEEDBACK = """
@@ -46,23 +47,19 @@ class Store:
             self._database = sqlite3.connect(path, _LOCK_WAIT_S, isolation_level=None, check_same_thread=False)
 
     @classmethod
-    def create(cls, folder: Path, building: Building, visited: Iterable[str]) -> "Store":
+    def create(cls, folder: Path, building: Building, source: MapSource) -> "Store":
         store = cls(folder / DATABASE_FILE)
         with store._explained():
             store._database.executescript(
                 f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
                 f"PRAGMA journal_mode = WAL; BEGIN; {Path(__file__).with_name('schema.sql').read_text('utf-8')}; COMMIT"
             )
-        places = [
-            (place.id, *place.position, place.name, place.floor, json.dumps(place.views))
-            for place in building.places.values()
-        ]
         with store.transaction():
-            store._database.executemany("INSERT INTO places VALUES (?, ?, ?, ?, ?, ?, ?)", places)
-            store._database.executemany("INSERT INTO links VALUES (?, ?, ?, ?)", building.all_links())
             store._run("INSERT INTO models VALUES (?, CURRENT_TIMESTAMP, NULL, '[]', 'As installed.')", FIRST_MODEL)
-            store._run("INSERT INTO site VALUES (?, ?)", building.name, FIRST_MODEL)
-            store.add_visits(visited)
+            store._run(
+                "INSERT INTO site (building, source, model) VALUES (?, ?, ?)", building.name, source, FIRST_MODEL
+            )
+            store.put_building(building)
         return store
 
     @classmethod
@@ -96,16 +93,60 @@ class Store:
             self._database.execute("BEGIN IMMEDIATE")
             yield
 
+    def map_source(self) -> MapSource:
+        return self._value("SELECT source FROM site")
+
+    def map_revision(self) -> int:
+        return self._value("SELECT map_revision FROM site")
+
+    def mark_map_changed(self) -> None:
+        self._run("UPDATE site SET map_revision = map_revision + 1")
+
     def building(self) -> Building:
-        places = (
-            Place(place_id, (x, y, z), name, floor, tuple(map(View._make, json.loads(views))))
-            for place_id, x, y, z, name, floor, views in self._run("SELECT * FROM places ORDER BY rowid")
+        with self._explained():
+            self._run("SAVEPOINT reading")  # one snapshot, whatever another process writes meanwhile
+            places = self._run(
+                "SELECT id, x, y, z, coalesce(given_names.name, places.name), floor, views"
+                " FROM places LEFT JOIN given_names ON place = id ORDER BY places.rowid"
+            )
+            links = self._run(
+                "SELECT source, target, kind, coalesce(closures.closed, links.closed)"
+                " FROM links LEFT JOIN closures USING (source, target) ORDER BY links.rowid"
+            )
+            self._run("RELEASE reading")
+        return Building(
+            self._value("SELECT building FROM site"),
+            (
+                Place(place_id, (x, y, z), name, floor, tuple(map(View._make, json.loads(views))))
+                for place_id, x, y, z, name, floor, views in places
+            ),
+            (Link(source, target, kind, bool(closed)) for source, target, kind, closed in links),
         )
-        links = (
-            Link(source, target, kind, bool(closed))
-            for source, target, kind, closed in self._run("SELECT * FROM links ORDER BY rowid")
-        )
-        return Building(self._value("SELECT building FROM site"), places, links)
+
+    def put_building(self, building: Building) -> None:
+        self._run("DELETE FROM places")
+        self._run("DELETE FROM links")
+        self.put_places(building.places.values())
+        self._database.executemany("INSERT INTO links VALUES (?, ?, ?, ?)", building.all_links())
+        self._run("DELETE FROM visits WHERE place NOT IN (SELECT id FROM places)")
+        if self.map_source() == "known":
+            self.add_visits(building.places)
+
+    def put_places(self, places: Iterable[Place]) -> None:
+        rows = [(p.id, *map(float, p.position), p.name, p.floor, json.dumps(p.views)) for p in places]
+        self._database.executemany("INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def put_links(self, source: str, links: Iterable[Link]) -> None:
+        self._run("DELETE FROM links WHERE source = ?", source)
+        self._database.executemany("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)", links)
+
+    def give_name(self, place: str, name: str | None) -> None:
+        self._run("DELETE FROM given_names WHERE place = ?", place)
+        if name is not None:
+            self._run("INSERT INTO given_names VALUES (?, ?)", place, name)
+
+    def set_closed(self, one: str, other: str, closed: bool) -> None:
+        self._run("INSERT OR REPLACE INTO closures VALUES (?, ?, ?), (?, ?, ?)", one, other, closed, other, one, closed)
 
     def add_visits(self, places: Iterable[str]) -> None:
         self._database.executemany("INSERT OR IGNORE INTO visits (place) VALUES (?)", [(place,) for place in places])
@@ -138,8 +179,8 @@ class Store:
         query = "INSERT OR REPLACE INTO feedback (trip, verdict, goal, route) VALUES (?, ?, ?, ?)"
         self._run(query, trip_id, verdict, goal, route and json.dumps(route))
 
-    def set_feedback_route(self, trip_id: int, route: list[str]) -> None:
-        self._run("UPDATE feedback SET route = ? WHERE trip = ?", json.dumps(route), trip_id)
+    def set_feedback_route(self, trip_id: int, route: list[str] | None) -> None:
+        self._run("UPDATE feedback SET route = ? WHERE trip = ?", route and json.dumps(route), trip_id)
 
     def feedback_changes_after(self, change_id: int) -> list[FeedbackChange]:
         rows = self._run(f"{_FEEDBACK} WHERE feedback.id > ? ORDER BY feedback.id", change_id)
@@ -148,8 +189,9 @@ class Store:
     def feedback_on(self, trip_id: int) -> Feedback | None:
         return next(map(_feedback, self._run(f"{_FEEDBACK} WHERE trip = ? AND verdict IS NOT NULL", trip_id)), None)
 
-    def waiting_feedback(self) -> list[Feedback]:
-        return list(map(_feedback, self._run(f"{_FEEDBACK} WHERE goal IS NOT NULL AND feedback.route IS NULL")))
+    def feedback_with_goals(self, *, only_waiting: bool) -> list[Feedback]:
+        waiting = "AND feedback.route IS NULL" if only_waiting else ""
+        return list(map(_feedback, self._run(f"{_FEEDBACK} WHERE goal IS NOT NULL {waiting}")))
 
     def counts(self) -> dict[str, Any]:
         queries = {

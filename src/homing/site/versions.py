@@ -51,13 +51,14 @@ class Versions:
             standing = [change.feedback for change in self._store.feedback_changes_after(0) if change.feedback]
             models, previous = self._store.models(), self._store.current_model()
             rival = _newest_without_withdrawn(models, previous, {feedback.signature for feedback in standing})
-            usable = learnable(standing)
+            memory = recall_memory()
+            usable = learnable(standing, memory)
             signatures = {feedback.signature for feedback in usable}
             if rival != FIRST_MODEL and signatures == models[rival].learned:
                 outcome = Outcome(None, {}, "No feedback is new since this model was trained.")
             else:
                 first, in_use = Model.load(self.folder(FIRST_MODEL)), Model.load(self.folder(rival))
-                outcome = adapt(first, in_use, recall_memory(), usable, processor, progress)
+                outcome = adapt(first, in_use, memory, usable, processor, progress)
             candidate, checks, summary = outcome
             version = max(models) + 1 if candidate else rival
             if rival != previous:

@@ -109,7 +109,7 @@ def run_site(
         trips = [site.go(episode.text, episode.start, episode.heading_deg) for episode in chosen]
         return [
             {
-                "route": f"{episode.start} {episode.goal}",
+                "route": f"{episode.scan} {episode.start} {episode.goal}",
                 "arrived": arrived(building, trip.goal, episode.goal),
                 "confidence": trip.confidence,
             }
@@ -140,21 +140,18 @@ def run_site(
 
 
 def _report(sites: dict[str, list[dict[str, Any]]]) -> Report:
-    def pooled(name: str, stage: str) -> list[dict[str, Any]]:
-        return [trip for site in sites[name] for trip in site[stage]]
-
     results: dict[str, Any] = {}
     for name, condition in CONDITIONS.items():
         results[name] = {
             "title": condition.title,
-            **_compare(*(pooled(name, stage) for stage in _STAGES)),
+            **compare_stages(sites[name]),
             "mean_corrections": statistics.mean(site["corrections"] for site in sites[name]),
             "promoted_share": statistics.mean(site["promoted"] for site in sites[name]),
         }
-    if before := pooled("500", "other_before"):
+    if any(site["other_before"] for site in sites["500"]):
         results["other-wording"] = {
-            **results["500"],
-            **_compare(before, [], pooled("500", "other_adapted")),
+            **{name: results["500"][name] for name in ("mean_corrections", "promoted_share")},
+            **compare_stages(sites["500"], "other_"),
             "title": "The other wording, after up to 500",
         }
     rows = [
@@ -191,7 +188,9 @@ def _report(sites: dict[str, list[dict[str, Any]]]) -> Report:
     return Report({"conditions": results, **summary}, tables)
 
 
-def _compare(*stages: list[dict[str, Any]]) -> dict[str, Any]:
+def compare_stages(sites: list[dict[str, Any]], prefix: str = "") -> dict[str, Any]:
+    """Success at each stage, over the test trips of all these sites."""
+    stages = [[trip for site in sites for trip in site.get(prefix + stage, ())] for stage in _STAGES]
     before, _, adapted = (100.0 * np.array([trip["arrived"] for trip in trips]) for trips in stages)
     margin = margin_of_error(adapted - before, [trip["route"] for trip in stages[0]])
     if margin is None:

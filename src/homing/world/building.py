@@ -3,11 +3,11 @@
 import difflib
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from homing.errors import InputError, UnknownPlaceError
 from homing.world.geometry import Position
@@ -17,6 +17,7 @@ PlaceReference = str | int | Sequence[float]
 """A place's id, its name where that is unique, or coordinates: `(x, y)`, `(x, y, z)` or the same as `"x,y,z"`."""
 
 MAX_PLACES = 100_000
+MAX_COORDINATE_M = 1e8
 MAX_SNAP_DISTANCE_M = 5.0
 STOREY_HEIGHT_M = 2.2  # the least height between two floors
 
@@ -27,6 +28,10 @@ class View(NamedTuple):
     text: str
     heading_deg: float | None = None
     elevation_deg: float = 0.0
+
+
+PANORAMA_VIEWS = tuple(View("", index % 12 * 30.0, (index // 12 - 1) * 30.0) for index in range(36))
+_MIRRORED_VIEWS = [index - index % 12 + -index % 12 for index in range(36)]
 
 
 class Photo(NamedTuple):
@@ -44,6 +49,8 @@ class Place:
     floor: int | str | None = None
     views: tuple[View, ...] = ()
     photos: tuple[Photo, ...] = ()
+    features: Any = field(default=None, compare=False, repr=False)
+    """A NumPy array with a row of image features for each of PANORAMA_VIEWS, for models trained on such."""
 
 
 class Link(NamedTuple):
@@ -54,15 +61,16 @@ class Link(NamedTuple):
 
 
 class Building:
-    def __init__(self, name: str, places: Iterable[Place], links: Iterable[Link]) -> None:
-        self.name = name
+    def __init__(self, name: str, places: Iterable[Place], links: Iterable[Link], notes: Iterable[str] = ()) -> None:
+        """Notes are what the map's reader has to tell the user."""
+        self.name, self.notes = name, tuple(notes)
         self.places: dict[str, Place] = {}
         for place in places:
             if place.id in self.places:
                 raise InputError(f"Two places have the id {place.id!r}.")
             self.places[place.id] = place
-        if not 0 < len(self.places) <= MAX_PLACES:
-            raise InputError(f"A building needs 1 to {MAX_PLACES:,} places; this one has {len(self.places):,}.")
+        if len(self.places) > MAX_PLACES:
+            raise InputError(f"A building may have {MAX_PLACES:,} places; this one has {len(self.places):,}.")
         self.links: dict[str, dict[str, Link]] = {place_id: {} for place_id in self.places}
         for link in links:
             for end in (link.source, link.target):
@@ -72,11 +80,21 @@ class Building:
                 self.links[link.source][link.target] = link
 
     @classmethod
-    def load(cls, path: str | PathLike[str], scan: str | None = None) -> "Building":
-        """Read a building file, or the building `scan` from a folder with `connectivity/` and `captions/`."""
+    def load(
+        cls,
+        path: str | PathLike[str],
+        scan: str | None = None,
+        *,
+        labels: str | PathLike[str] | None = None,
+        graph: int | None = None,
+    ) -> "Building":
+        """Read a map file, or the building `scan` from a folder with `connectivity/` and `captions/`.
+
+        `labels` is a CSV file that describes places. `graph` keeps one fleet's lanes of an Open-RMF map.
+        """
         from homing.world.formats.readers import read_building
 
-        return read_building(Path(path), scan)
+        return read_building(Path(path), scan, graph, None if labels is None else Path(labels))
 
     def __repr__(self) -> str:
         return f"Building({self.name!r}, {len(self.places)} places)"
@@ -95,23 +113,25 @@ class Building:
 
     @cached_property
     def floors(self) -> dict[str, int | str]:
-        """Each place's floor: as the map gives it, or else counted from 0 by height."""
+        """Each place's floor: as the map gives it, or else counted from 1 by height."""
         heights_m = sorted(place.position[2] for place in self.places.values())
         levels_m = _floor_levels_m(heights_m)
         return {
             place.id: place.floor
             if place.floor is not None
-            else min(range(len(levels_m)), key=lambda level: abs(levels_m[level] - place.position[2]))
+            else 1 + min(range(len(levels_m)), key=lambda level: abs(levels_m[level] - place.position[2]))
             for place in self.places.values()
         }
 
     def label(self, place_id: str) -> str:
         """A place as people would know it."""
-        name = self.places[place_id].name
+        name = self.places[place_id].name if place_id in self.places else None
         return f"{place_id} ({name})" if name and name != place_id else place_id
 
     def locate(self, reference: PlaceReference) -> str:
         """The id of the one place that is meant."""
+        if not self.places:
+            raise UnknownPlaceError("No place is known yet: the robot has not reported any.")
         if not isinstance(reference, str | int):
             return self._nearest(reference)
         text = str(reference)
@@ -142,6 +162,7 @@ class Building:
                     view if view.heading_deg is None else View(view.text, -view.heading_deg % 360, view.elevation_deg)
                     for view in place.views
                 ),
+                features=None if place.features is None else place.features[_MIRRORED_VIEWS],
             )
             for place in self.places.values()
         )

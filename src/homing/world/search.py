@@ -27,10 +27,10 @@ def search(
     start: str,
     *,
     within_m: float = math.inf,
-    goal: str | None = None,
+    until: Callable[[str], bool] | None = None,
     at_least_m: Callable[[str], float] | None = None,
 ) -> Reach:
-    """Dijkstra's search. With a goal, and a lower bound on each place's distance to it, this is A*."""
+    """Dijkstra's search, until a goal is reached. With a lower bound on each place's distance to it, this is A*."""
     reach = Reach({}, {})
     queue = [(0.0, 0.0, start, start)]
     best_m = {start: 0.0}
@@ -41,7 +41,7 @@ def search(
         reach.distance_m[place] = distance_m
         if place != start:
             reach.previous[place] = previous
-        if place == goal:
+        if until and until(place):
             break
         for target, length_m in lengths.get(place, {}).items():
             total_m = distance_m + length_m

@@ -30,7 +30,7 @@ class Belief:
     probability: NDArray[np.float64]
     can_stop: NDArray[np.bool_]  # elsewhere, the probability is that the goal lies at or beyond the place
     route_m: NDArray[np.float64]
-    named: tuple[str, ...] = ()
+    named: frozenset[str] = frozenset()
     """Places that the request names or was corrected to. Being next door to one of these will not do."""
     trust: float = 1.0
     """Below 1 when the goal may well be none of these places."""
@@ -70,7 +70,9 @@ def _best_stops(belief: Belief, memory: Memory, trip_m: dict[str, float]) -> tup
     goals = {belief.places[index]: float(weights[index]) for index in likeliest}
     worth: dict[str, dict[str, float]] = {}
     for (goal, weight), needed_m in zip(goals.items(), belief.route_m[likeliest].tolist(), strict=True):
-        for stop in (goal,) if goal in belief.named else memory.around(goal, SUCCESS_RADIUS_M):
+        for stop in memory.around(goal, SUCCESS_RADIUS_M):
+            if goal in belief.named and stop not in belief.named:
+                continue
             if stop in trip_m and stop in belief.index and weights[belief.index[stop]] > 0:
                 efficiency = 1.0 if goal in belief.named else _efficiency(needed_m, trip_m[stop])
                 worth.setdefault(stop, {})[goal] = weight * efficiency * (1 + _EXACTNESS * (stop == goal))

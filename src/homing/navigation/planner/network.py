@@ -26,6 +26,7 @@ _GIST_WIDTH = 24
 @dataclass(frozen=True, kw_only=True)
 class NetworkConfig:
     encoder_width: int = 384
+    feature_width: int = 0  # of image features, where the model reads those instead of captions
     width: int = 128
     sight_width: int = 96
     members: int = 2
@@ -33,6 +34,8 @@ class NetworkConfig:
 
     def __post_init__(self) -> None:
         widths = (self.encoder_width, self.width, self.sight_width)
+        if not 0 <= self.feature_width <= 4096:
+            raise InputError(f"Image features may have up to 4096 columns, not {self.feature_width}")
         if not all(_GIST_WIDTH <= width <= 1024 and width % 2 == 0 for width in widths) or not 1 <= self.members <= 8:
             raise InputError(f"A network has even widths from {_GIST_WIDTH} to 1024 and 1 to 8 members, unlike {self}")
 
@@ -60,6 +63,10 @@ class _Member(nn.Module):
         width, sight_width = config.width, config.sight_width
         self.see = nn.Linear(config.encoder_width, sight_width, bias=False)
         nn.init.normal_(self.see.weight, std=0.7)
+        self.see_image = None
+        if config.feature_width:
+            self.see_image = nn.Linear(config.feature_width, sight_width, bias=False)
+            nn.init.normal_(self.see_image.weight, std=0.7)
         self.token_input = nn.Linear(2 * config.encoder_width, width)
         self.read_forward = nn.LSTM(width, width // 2, batch_first=True)
         self.read_backward = nn.LSTM(width, width // 2, batch_first=True)
@@ -94,7 +101,7 @@ class _Member(nn.Module):
 
     def _see_steps(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Each step in the context of the route to it, and each of its looks."""
-        sights = self.see(batch.sights)
+        sights = (self.see_image or self.see)(batch.sights)
         if self.training:
             sights = sights * ((torch.rand_like(sights[..., :1]) > _LOOK_DROPOUT) / (1 - _LOOK_DROPOUT)).to(
                 sights.dtype

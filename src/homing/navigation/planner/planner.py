@@ -60,7 +60,10 @@ class Planner:
         return replace(Belief.from_logits(tree, logits.mean(0)[0]), trust=trust)
 
     def chart(self, memory: Memory) -> Chart:
-        chart = self._charts.pop(memory, None) or Chart(memory, Sights(self.encoder, places=len(memory.visited) + 16))
+        chart = self._charts.pop(memory, None)
+        if chart is None:
+            feature_width = self.model.network.config.feature_width
+            chart = Chart(memory, Sights(self.encoder, torch.float32, len(memory.visited) + 16, feature_width))
         self._charts[memory] = chart
         if len(self._charts) > _CHARTS_KEPT:
             del self._charts[next(iter(self._charts))]

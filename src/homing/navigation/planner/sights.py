@@ -1,4 +1,6 @@
-"""What each visited place sees, as vectors of words, pooled by direction."""
+"""What each visited place sees, as vectors of words or of image features, pooled by direction."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -6,8 +8,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from homing.errors import ModelError
 from homing.language.encoder import SentenceEncoder
-from homing.world.building import Place, View
+from homing.world.building import PANORAMA_VIEWS, Place, View
 
 HEADINGS = 12
 NARROW, WIDE, ALL_AROUND = 0, HEADINGS, 2 * HEADINGS
@@ -25,12 +28,16 @@ _UNDIRECTED_WEIGHT = 0.5
 class Sights:
     """A growing table with ROWS_PER_PLACE rows for each place added."""
 
-    def __init__(self, encoder: SentenceEncoder, dtype: torch.dtype = torch.float32, places: int = 16) -> None:
-        self._encoder = encoder
+    def __init__(
+        self, encoder: SentenceEncoder, dtype: torch.dtype = torch.float32, places: int = 16, feature_width: int = 0
+    ) -> None:
+        """With a feature width, places are read from their image features instead of their words."""
+        self._encoder, self._feature_width = encoder, feature_width
         self._filler = set(encoder.tokenizer.encode(_FILLER).ids)
         self._words: dict[str, list[int]] = {}
         self._rows_used = NOTHING + 1
-        self.table = torch.zeros(self._rows_used + places * ROWS_PER_PLACE, encoder.word_vectors.shape[1], dtype=dtype)
+        width = feature_width or encoder.word_vectors.shape[1]
+        self.table = torch.zeros(self._rows_used + places * ROWS_PER_PLACE, width, dtype=dtype)
 
     def add(self, place: Place) -> int:
         """Encode a place, and give its first row."""
@@ -38,7 +45,16 @@ class Sights:
         if self._rows_used > len(self.table):
             self.table = torch.cat([self.table, torch.zeros_like(self.table)])
         views = [*place.views, View(place.name)] if place.name else place.views
-        if views:
+        width = 0 if place.features is None else place.features.shape[1]
+        if width != self._feature_width:
+            wanted, given = (
+                f"image features of {n} columns" if n else "captions" for n in (self._feature_width, width)
+            )
+            raise ModelError(f"The model reads {wanted}, but the place {place.id} has {given}.")
+        if width:
+            pooled = torch.from_numpy(_view_weights(PANORAMA_VIEWS) @ place.features)
+            self.table[first_row : self._rows_used] = functional.normalize(pooled, dim=1)
+        elif views:
             self.table[first_row : self._rows_used] = self._pool([self._words_in(view.text) for view in views], views)
         return first_row
 
@@ -48,7 +64,7 @@ class Sights:
             self._words[text] = sorted(set(token_ids) - self._filler)
         return self._words[text]
 
-    def _pool(self, words: list[list[int]], views: "list[View] | tuple[View, ...]") -> Tensor:
+    def _pool(self, words: list[list[int]], views: Sequence[View]) -> Tensor:
         mentioned = np.array([word for view_words in words for word in view_words], dtype=np.int64)
         vocabulary, columns = np.unique(mentioned, return_inverse=True)
         mentions = np.zeros((len(views), len(vocabulary)), dtype=np.float32)
@@ -63,7 +79,7 @@ def word_directions(encoder: SentenceEncoder, token_ids: Tensor) -> Tensor:
     return functional.normalize(encoder.word_vectors[token_ids], dim=-1)
 
 
-def _view_weights(views: "list[View] | tuple[View, ...]") -> NDArray[np.float32]:
+def _view_weights(views: Sequence[View]) -> NDArray[np.float32]:
     headings_deg = np.array([np.nan if view.heading_deg is None else view.heading_deg for view in views])
     elevations_deg = np.array([view.elevation_deg for view in views])
     apart_deg = np.abs((headings_deg - _ROW_HEADINGS_DEG + 180) % 360 - 180)

@@ -1,22 +1,31 @@
 """Homing's own building file."""
 
+import difflib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
 from homing.documents import read_document
 from homing.errors import InputError
-from homing.world.building import Building, Link, LinkKind, Photo, Place, View
+from homing.world.building import MAX_COORDINATE_M, Building, Link, LinkKind, Photo, Place, View
 
-_Metres = Annotated[float, Field(allow_inf_nan=False, ge=-1e8, le=1e8, strict=False)]
+_Metres = Annotated[float, Field(allow_inf_nan=False, ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 _Degrees = Annotated[float, Field(allow_inf_nan=False)]
 _Label = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 class _Entry(BaseModel):
-    # A misspelt key, such as "oneway", must not silently change the map.
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    @model_validator(mode="after")
+    def _has_no_misspelt_key(self) -> Self:
+        """Users may keep notes of their own, but "oneway" must not silently leave a link open both ways."""
+        for key in self.model_extra or ():
+            unset = type(self).model_fields.keys() - self.model_fields_set
+            if meant := difflib.get_close_matches(key.lower(), unset, n=1, cutoff=0.8):
+                raise ValueError(f"the key {key!r} should probably be {meant[0]!r}")
+        return self
 
 
 class _View(_Entry):
@@ -46,8 +55,8 @@ class _Place(_Entry):
 
 
 class _Link(_Entry):
-    source: _Label = Field(alias="from")
-    target: _Label = Field(alias="to")
+    source: _Label = Field(validation_alias=AliasChoices("from", "source"))
+    target: _Label = Field(validation_alias=AliasChoices("to", "target"))
     one_way: bool = False
     kind: LinkKind = "level"
     closed: bool = False
@@ -95,7 +104,7 @@ def read_json_building(path: Path) -> Building:
 def building_as_json(building: Building) -> dict[str, Any]:
     places = [{**vars(place), "sees": [view._asdict() for view in place.views]} for place in building.places.values()]
     for place in places:
-        del place["views"], place["photos"]
+        del place["views"], place["photos"], place["features"]
     links = [
         {"from": link.source, "to": link.target, "one_way": True, "kind": link.kind, "closed": link.closed}
         for link in building.all_links()

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from homing.documents import read_document
 from homing.errors import InputError
-from homing.world.building import Building, Link, Place, View
+from homing.world.building import PANORAMA_VIEWS, Building, Link, Place, View
 
 _SUFFIX = "_connectivity.json"
 _LEAST_OBJECT_CONFIDENCE = 0.6
@@ -77,8 +77,7 @@ def _read_views(path: Path, viewpoints: list[_Viewpoint]) -> dict[str, tuple[Vie
             raise InputError(f"{path} has no captions for the viewpoint {viewpoint['image_id']}.")
     return {
         place: tuple(
-            View(_describe(caption), index % 12 * 30.0, (index // 12 - 1) * 30.0)
-            for index, caption in sorted(by_index.items())
+            PANORAMA_VIEWS[index]._replace(text=_describe(caption)) for index, caption in sorted(by_index.items())
         )
         for place, by_index in captions.items()
     }

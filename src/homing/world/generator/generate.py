@@ -9,7 +9,6 @@ from homing.world.generator.layout import Layout
 from homing.world.generator.narrating import Narrator
 from homing.world.search import search
 
-_GOAL_ONLY_SHARE = 0.25
 _STEPS = range(1, 25)
 _STEP_WEIGHTS = (1.5, 2, 4, 22, 22, 22, 4, 3, 3, *[2] * 7, *[1.5] * 8)
 
@@ -20,7 +19,9 @@ class Errand(NamedTuple):
     heading_deg: float | None
 
 
-def generate(seed: int, errand_count: int, style: str = "plain") -> tuple[Building, list[Errand]]:
+def generate(
+    seed: int, errand_count: int, style: str = "plain", goal_only_share: float = 0.25
+) -> tuple[Building, list[Errand]]:
     """A seed gives the same building in every style."""
     rng = random.Random(seed)
     layout = Layout(rng)
@@ -31,7 +32,7 @@ def generate(seed: int, errand_count: int, style: str = "plain") -> tuple[Buildi
     while len(errands) < errand_count:
         reach = search(building.lengths_m, rng.choice(places))
         routes = [reach.route_to(goal) for goal in reach.distance_m]
-        goal_only = rng.random() < _GOAL_ONLY_SHARE
+        goal_only = rng.random() < goal_only_share
         # A goal alone says nothing of how far away it is.
         if not goal_only or rng.random() < (0.7 if captioned else 0.2):
             steps = rng.choices(_STEPS, _STEP_WEIGHTS)[0]

@@ -1,0 +1,150 @@
+"""The shipped model away from Matterport: names, long routes, new ways of speaking, and a very large building."""
+
+import json
+import random
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+from homing.learning.corpus import Corpus
+from homing.navigation.planner.model import Model
+from homing.navigation.planner.planner import Planner
+from homing.navigation.runs import MapMode, arrived, run_episodes
+from homing.progress import Progress
+from homing.site.site import Site
+from homing.studies.feedback import Condition, compare_stages, run_site
+from homing.studies.report import Report, Table
+from homing.world.building import Building, Link, Place
+from homing.world.formats.homing_json import building_as_json
+from homing.world.generator.generate import generate
+from homing.world.generator.vocabulary import STYLES
+
+_UNSEEN_SEED = 1_000_000
+_FRAMES = ("go to {}", "take this to the {}", "{}, please", "could you bring the parcel to the {}?", "head for the {}")
+_LONG_ROUTE_PLACES = range(10, 26)
+
+
+def study_own_building(maps: Sequence[Path], model: Path | None, size: int, progress: Progress) -> Report:
+    """`size` is the number of generated buildings for each speaking style. The other parts grow with it."""
+    results: dict[str, Any] = {
+        "names": {path.name: _by_name(Building.load(path), model) for path in maps},
+        "long_routes": _long_routes(model, 20 * size, progress),
+        "styles": _styles(model, size, progress),
+        "large_building": _large_building(model, min(2500 * size, 5000)),
+    }
+    rows = [
+        [f"By name in {name}, exact place", each["tests"], f"{each['exact']:.1f}%"]
+        for name, each in results["names"].items()
+    ]
+    rows += [
+        [f"Routes of 10-25 places, {kind}", each["tests"], f"{each['sr']:.1f}%"]
+        for kind, each in results["long_routes"].items()
+    ]
+    rows += [
+        [
+            f"100 corrections, {style}",
+            each["tests"],
+            "{before:.1f}% to {adapted:.1f}%: {errors_removed:.0f}% of errors removed".format(**each),
+        ]
+        for style, each in results["styles"].items()
+    ]
+    large = results["large_building"]
+    rows.append(
+        [
+            f"{large['places']} places",
+            large["tests"],
+            "init {init_s:.1f} s, first go {first_go_s:.1f} s, warm go {go_ms:.0f} ms".format(**large),
+        ]
+    )
+    return Report(results, [Table("The shipped model in buildings of one's own", ["Test", "Trips", "Result"], rows)])
+
+
+def _by_name(building: Building, model: Path | None) -> dict[str, Any]:
+    rng, outcomes, failures = random.Random(0), [], []
+    with tempfile.TemporaryDirectory() as folder, Site.create(Path(folder) / "site", building, model) as site:
+        for place in building.places.values():
+            for called in _ways_to_call(place, rng) if place.name else ():
+                text = rng.choice(_FRAMES).format(called)
+                goal = site.go(text, rng.choice(list(building.places))).goal
+                outcomes.append(building.places[goal].name == place.name)
+                failures += [] if outcomes[-1] else [text]
+    return {"tests": len(outcomes), "exact": 100 * statistics.mean(outcomes or [0]), "failures": failures}
+
+
+def _ways_to_call(place: Place, rng: random.Random) -> Iterator[str]:
+    """As in the map, in capitals, as spoken, and as spoken with two letters of its longest word swapped."""
+    name = str(place.name)
+    spoken = re.sub(r"(?<=[a-z])(?=[A-Z\d])|_", " ", name)
+    spoken = re.sub(r"^L(\d+) (.*)", r"\2 on level \1", spoken).lower()
+    yield from (name, name.upper(), spoken)
+    if len(word := max(spoken.split(), key=len)) >= 5:
+        at = rng.randrange(1, len(word) - 1)
+        yield spoken.replace(word, word[:at] + word[at + 1] + word[at] + word[at + 2 :])
+
+
+def _long_routes(model: Path | None, buildings: int, progress: Progress) -> dict[str, Any]:
+    planner, results = Planner(Model.load(model)), {}
+    for kind, goal_only_share in (("step by step", 0.0), ("goal only", 1.0)):
+        corpus = Corpus.generated(range(_UNSEEN_SEED, _UNSEEN_SEED + buildings), 60, goal_only_share=goal_only_share)
+        corpus = corpus.where(lambda episode: len(episode.path) in _LONG_ROUTE_PLACES)
+        trips = run_episodes(planner, corpus.episodes, corpus.buildings, MapMode.KNOWN, progress)
+        successes = [arrived(corpus.buildings[e.scan], trips[e.id].route[-1], e.goal) for e in corpus.episodes]
+        results[kind] = {"tests": len(successes), "sr": 100 * statistics.mean(successes)}
+    return results
+
+
+def _styles(model: Path | None, buildings: int, progress: Progress) -> dict[str, Any]:
+    styles, seeds = [style for style in STYLES if style != "plain"], count(_UNSEEN_SEED)
+    sites: dict[str, list[dict[str, Any]]] = {style: [] for style in styles}
+    for number, style in enumerate(styles * buildings, 1):
+        corpus = Corpus.generated([next(seeds)], 200, style=style)
+        (building,) = corpus.buildings.values()
+        sites[style].append(run_site(building, corpus.episodes, [], Condition(style, 100), 0, model))
+        progress("Speaking styles", number, len(styles) * buildings)
+    sites["all styles"] = [site for some in sites.values() for site in some]
+    return {style: compare_stages(some) for style, some in sites.items()}
+
+
+def _large_building(model: Path | None, least_places: int) -> dict[str, Any]:
+    """Generated buildings side by side in rows of eight, each joined to its neighbours."""
+    places: list[Place] = []
+    links: list[Link] = []
+    requests: list[tuple[str, str, float | None]] = []
+    while len(places) < least_places:
+        wing = len(requests)
+        building, (errand,) = generate(_UNSEEN_SEED + wing, 1)
+        for place in building.places.values():
+            x, y, z = place.position
+            places.append(replace(place, id=f"{wing}/{place.id}", position=(x + wing % 8 * 80, y + wing // 8 * 80, z)))
+        links += [Link(f"{wing}/{link.source}", f"{wing}/{link.target}", link.kind) for link in building.all_links()]
+        for other in {max(wing - 1, 0), max(wing - 8, 0)}:
+            links += [Link(f"{wing}/p0", f"{other}/p0"), Link(f"{other}/p0", f"{wing}/p0")]
+        requests.append((errand.text, f"{wing}/{errand.route[0]}", errand.heading_deg))
+    with tempfile.TemporaryDirectory() as folder:
+        map_file, site_folder = Path(folder) / "campus.json", Path(folder) / "site"
+        map_file.write_text(json.dumps(building_as_json(Building("campus", places, links))))
+        started_s = perf_counter()
+        command = ["init", site_folder, "--building", map_file, *(["--model", model] if model else [])]
+        subprocess.run([sys.executable, "-m", "homing", *map(str, command)], check=True, capture_output=True)
+        times_s = [perf_counter() - started_s]
+        with Site.open(site_folder) as site:
+            for request in requests:
+                started_s = perf_counter()
+                site.go(*request)
+                times_s.append(perf_counter() - started_s)
+    init_s, first_go_s, *warm_s = times_s
+    return {
+        "places": len(places),
+        "tests": len(warm_s),
+        "init_s": init_s,
+        "first_go_s": first_go_s,
+        "go_ms": 1000 * statistics.median(warm_s),
+    }

@@ -1,0 +1,141 @@
+"""Buildings and labels from CSV files, as spreadsheets save them."""
+
+import csv
+import io
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from homing.documents import read_bytes
+from homing.errors import InputError
+from homing.world.building import MAX_COORDINATE_M, Building, Link, Photo, Place, View
+
+_SEPARATORS = ",;\t"
+_MOST_TITLE_ROWS = 30
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+@dataclass(frozen=True)
+class _Row:
+    where: str
+    cells: dict[str, str]
+
+    def text(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def items(self, column: str) -> list[str]:
+        return [item.strip() for item in self.text(column).split("|") if item.strip()]
+
+    def metres(self, column: str, *, decimal_comma: bool) -> float:
+        text = self.text(column).replace("\u2212", "-")
+        if _MAYBE_THOUSANDS.fullmatch(text) and not decimal_comma:
+            raise InputError(f"{self.where}: {column} is {text!r}, which could be thousands or decimals. Use a point.")
+        try:
+            value = float(text.replace(",", ".").removesuffix("m"))
+        except ValueError:
+            value = math.nan
+        if not abs(value) <= MAX_COORDINATE_M:
+            raise InputError(f"{self.where}: {column} must be a number of metres, not {text[:40]!r}.")
+        return value
+
+
+def read_csv_building(path: Path) -> Building:
+    rows = _read_rows(path, ("id", "x", "y"), ("z", "name", "sees", "links", "floor", "photo"))
+    numbers = [row.text(column) for row in rows.values() for column in "xyz"]
+    decimal_comma = any("," in number and not _MAYBE_THOUSANDS.fullmatch(number) for number in numbers)
+    has_heights = any(row.text("z") for row in rows.values())
+    spellings = Counter(map(str.casefold, rows))
+    ids_in_any_case = {place_id.casefold(): place_id for place_id in rows if spellings[place_id.casefold()] == 1}
+    places, links = [], []
+    for place_id, row in rows.items():
+        x, y, z = (row.metres(c, decimal_comma=decimal_comma) if c != "z" or has_heights else 0.0 for c in "xyz")
+        floor = row.text("floor")
+        place = Place(place_id, (x, y, z), floor=int(floor) if re.fullmatch(r"-?\d{1,9}", floor) else floor or None)
+        places.append(_described(place, row, path.parent))
+        if place_id.casefold() in ("total", "sum", "grand total") and not row.text("links"):
+            raise InputError(f"{row.where}: this looks like a row of totals, not a place. Delete it.")
+        for written in row.items("links"):
+            target = written if written in rows else ids_in_any_case.get(written.casefold())
+            if target is None:
+                raise InputError(f"{row.where}: it links to {written!r}, and no row has that id.")
+            links += [Link(place_id, target), Link(target, place_id)]
+    return Building(path.stem, places, links)
+
+
+def apply_labels(building: Building, path: Path) -> Building:
+    """A label's name replaces the place's, and what it sees is added."""
+    places = dict(building.places)
+    for place_id, row in _read_rows(path, ("id",), ("name", "sees", "photo")).items():
+        if place_id not in places:
+            raise InputError(f"{row.where}: {building.name} has no place with the id {place_id!r}.")
+        places[place_id] = _described(places[place_id], row, path.parent)
+    return Building(building.name, places.values(), building.all_links(), building.notes)
+
+
+def _described(place: Place, row: _Row, folder: Path) -> Place:
+    return replace(
+        place,
+        name=row.text("name") or place.name,
+        views=(*place.views, *map(View, row.items("sees"))),
+        photos=(*place.photos, *(Photo(folder / name) for name in row.items("photo"))),
+    )
+
+
+def _read_rows(path: Path, needed: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, _Row]:
+    """The rows under the header, by id. The header is the first row that names the needed columns."""
+    try:
+        text = read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it from the spreadsheet as 'CSV UTF-8'.") from error
+    separator, header_line = _find_header(text, needed, path)
+    reader = csv.reader(
+        io.StringIO(text, newline=None).readlines()[header_line:], delimiter=separator, skipinitialspace=True
+    )
+    rows: dict[str, _Row] = {}
+    try:
+        header = list(map(_column_name, next(reader)))
+        known = [name for name in header if name in needed + optional]
+        if len(set(known)) < len(known):
+            raise InputError(f"{path}: the header has a column twice: {', '.join(known)}.")
+        if not set(known) & set(optional):
+            raise InputError(f"{path}: the header has none of the columns {', '.join(optional)}.")
+        for cells in reader:
+            row = _Row(
+                f"{path}, row {header_line + reader.line_num}", dict(zip(header, map(_tidy, cells), strict=False))
+            )
+            if not any(row.cells.values()) or list(map(_column_name, cells)) == header:
+                continue
+            if any(map(str.strip, cells[len(header) :])):
+                raise InputError(
+                    f"{row.where}: it has more cells than the header. Put quotes around text with {separator!r}."
+                )
+            if not row.text("id"):
+                raise InputError(f"{row.where}: the id is empty.")
+            if row.text("id") in rows:
+                raise InputError(
+                    f"{row.where}: the id {row.text('id')!r} was already used in {rows[row.text('id')].where}."
+                )
+            rows[row.text("id")] = row
+    except csv.Error as error:
+        raise InputError(f"{path}, row {header_line + reader.line_num}: {error}.") from error
+    return rows
+
+
+def _find_header(text: str, needed: tuple[str, ...], path: Path) -> tuple[str, int]:
+    for number, line in zip(range(_MOST_TITLE_ROWS), io.StringIO(text, newline=None), strict=False):
+        for separator in _SEPARATORS:
+            names = list(map(_column_name, line.replace('"', "").split(separator)))
+            if len(names) > 1 and set(needed) <= set(names):
+                return separator, number
+    raise InputError(f"{path} has no header row with the columns {', '.join(needed)}.")
+
+
+def _tidy(cell: str) -> str:
+    """Plain spaces, and no control characters."""
+    return "".join(filter(str.isprintable, " ".join(cell.split())))
+
+
+def _column_name(cell: str) -> str:
+    return re.sub(r"\s*[(\[]m[)\]]$", "", _tidy(cell).casefold())
