@@ -4,12 +4,14 @@ import torch
 
 from homing.errors import ModelError
 from homing.flight.pilots.models import KINDS, SHIPPED, load_model, new_controller, save_model
+from homing.flight.simulation import dynamics
 from homing.flight.simulation.conditions import Condition
 from homing.flight.simulation.episodes import Fleet
 from homing.flight.simulation.scoring import fly_episodes
 from homing.flight.simulation.tasks import draw_episodes, hold, orbit
 from homing.flight.training import backprop, ppo
 from homing.flight.training.gain_search import search_gains
+from homing.flight.vehicle import map_tensors
 from homing.studies.flight.hard_suite import figures_of_eight
 
 SMALL_PPO = ppo.Recipe(vehicles=256, minibatches=4, episodes_per_task=20)
@@ -89,3 +91,16 @@ def test_bad_model_files_are_refused(content, cause, tmp_path):
     (tmp_path / "pilot.safetensors").write_bytes(content)
     with pytest.raises(ModelError, match=cause):
         load_model(tmp_path / "pilot.safetensors")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_nothing_in_a_tick_is_tied_to_the_cpu(kind):
+    """PyTorch's meta device stands in for a GPU: it refuses to mix with CPU tensors."""
+    fleet = Fleet(draw_episodes([hold], [Condition()], 2, 0))
+    parts = fleet.simulator.physics, fleet.simulator.state, fleet.target()
+    physics, state, target = (map_tensors(lambda tensor: tensor.to("meta"), part) for part in parts)
+    controller, draws = new_controller(kind).to("meta"), torch.empty(5, 3, 2, device="meta")
+    sensed = dynamics.sense(physics, state.motion, draws[:4])
+    command, _ = controller(controller.start(sensed, target), sensed, target, physics.max_thrust_mps2)
+    state = dynamics.advance(physics, dynamics.solve_response(physics), state, command, draws[4, :2])
+    assert state.motion.position_m.is_meta
