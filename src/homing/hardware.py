@@ -15,10 +15,14 @@ def pick_device(name: str = "cpu") -> torch.device:
     return torch.device(name)
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """Multiply in bfloat16 where the processor has instructions for it. Emulated, it is far slower than float32."""
+def matrix_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 where the processor has instructions for it. Emulated, it is far slower than float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.autocast(device.type, dtype=torch.bfloat16, enabled=native)
+    return torch.bfloat16 if native else torch.float32
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, dtype=torch.bfloat16, enabled=matrix_dtype(device) == torch.bfloat16)

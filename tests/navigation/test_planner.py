@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from homing import Building, HomingError
-from homing.language.encoder import ENCODER_NAME, load_encoder
+from homing.language.encoder import ENCODER_NAME, SentenceEncoder, load_encoder
 from homing.learning.corpus import Corpus
 from homing.learning.lessons import Journey
 from homing.navigation.memory import Memory, observe
@@ -32,7 +32,10 @@ def test_the_encoder_matches_transformers():
     from transformers import BertModel
 
     reference = BertModel.from_pretrained(ENCODER_NAME).eval()
-    for encoded in load_encoder().encode(TEXTS):
+    for encoded, quick in zip(
+        SentenceEncoder(load_encoder().folder).encode(TEXTS), load_encoder().embed(TEXTS), strict=True
+    ):
+        assert encoded.embedding @ quick > 0.999
         wanted = reference(encoded.token_ids[None]).last_hidden_state[0]
         torch.testing.assert_close(encoded.states, wanted, atol=1e-4, rtol=0)
 

@@ -19,6 +19,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from homing.errors import ModelError
+from homing.hardware import matrix_dtype
 
 ENCODER_NAME = "sentence-transformers/all-MiniLM-L6-v2"
 FOLDER_VARIABLE = "HOMING_ENCODER"
@@ -38,7 +39,9 @@ class EncodedText:
 
 
 class SentenceEncoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, dtype: torch.dtype = torch.float32) -> None:
+        """`dtype` is that of the matrix products, which take nearly all of the time."""
+        self.folder, self._dtype = folder, dtype
         try:
             self._config = json.loads((folder / "config.json").read_bytes())
             self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -48,6 +51,9 @@ class SentenceEncoder:
         except Exception as error:  # tokenizers raises a bare Exception
             raise ModelError(f"Cannot read the sentence encoder in {folder} ({error}). Download it again.") from error
         self.tokenizer.no_padding()
+        for name, weight in self._weights.items():
+            if name.startswith("encoder.") and "LayerNorm" not in name:
+                self._weights[name] = weight.to(dtype)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -96,7 +102,7 @@ class SentenceEncoder:
         return states
 
     def _linear(self, name: str, inputs: Tensor) -> Tensor:
-        return functional.linear(inputs, self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
+        return functional.linear(inputs.to(self._dtype), self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
 
     def _normalise(self, name: str, inputs: Tensor) -> Tensor:
         weight, bias = self._weights[f"{name}.LayerNorm.weight"], self._weights[f"{name}.LayerNorm.bias"]
@@ -106,7 +112,8 @@ class SentenceEncoder:
 @cache
 def load_encoder() -> SentenceEncoder:
     """The encoder in the folder that HOMING_ENCODER names, or else Hugging Face's, which is downloaded once."""
-    return SentenceEncoder(Path(os.environ.get(FOLDER_VARIABLE) or _downloaded_folder()))
+    folder = Path(os.environ.get(FOLDER_VARIABLE) or _downloaded_folder())
+    return SentenceEncoder(folder, matrix_dtype(torch.device("cpu")))
 
 
 def _downloaded_folder() -> Path:

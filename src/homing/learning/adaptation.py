@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ _HELD_OUT_ONE_IN = 5
 _MOST_HELD_OUT = 300
 _MOST_FORGOTTEN_PERCENT = 3.0
 """About the noise of the replay check, which has 200 episodes."""
-_PLACES_PER_BATCH = 4000
+_PLACES_PER_BATCH = 2000
 
 
 class Outcome(NamedTuple):
@@ -78,9 +79,10 @@ def adapt(
             "Feedback counts on every trip all the same.",
         )
 
-    encoder, replay = load_encoder(), Replay.from_bytes(first.replay)
+    encoder = load_encoder()
     first.check_encoder(encoder)
-    sights = Sights(encoder, torch.bfloat16, len(memory.visited) + (replay.rehearsal + replay.check).place_count())
+    replay_sights, rehearsal, old_tests = _read_replay(first.replay)
+    sights = replay_sights.copy(len(memory.visited))
     chart = Chart(memory, sights)
     texts = encode_in_bulk(encoder, [personalise(item.request.text, item.request.user) for item in taught + held_out])
     journeys = [
@@ -92,13 +94,11 @@ def adapt(
         lesson if item.goal else Objection(lesson.text, lesson.journey)
         for item, lesson in zip(taught, lessons, strict=False)
     ]
-    rehearsal, old_tests = (corpus.lessons(encoder, sights) for corpus in (replay.rehearsal, replay.check))
     network = fine_tune(first.network.to(device), chart, training, rehearsal, config, progress)
 
     tests = lessons[len(taught) :]
-    at_first, before, after = (
-        _examine(each.to(device), sights, tests) for each in (first.network, in_use.network, network)
-    )
+    at_first, after = (_examine(each, sights, tests) for each in (first.network, network))
+    before = at_first if in_use is first else _examine(in_use.network.to(device), sights, tests)
     old_before, old_after = (_examine(each, sights, old_tests) for each in (first.network, network))
     checks = {"feedback": _figures(before, after), "replay": _figures(old_before, old_after)}
     gains = after.mass - at_first.mass
@@ -120,6 +120,14 @@ def adapt(
     return Outcome(replace(first, network=network, replay=None, training={"adapted_on": len(taught)}), checks, summary)
 
 
+@lru_cache(maxsize=1)
+def _read_replay(content: bytes | None) -> tuple[Sights, list[Lesson], list[Lesson]]:
+    encoder, replay = load_encoder(), Replay.from_bytes(content)
+    sights = Sights(encoder, torch.bfloat16, (replay.rehearsal + replay.check).place_count())
+    rehearsal, tests = (corpus.lessons(encoder, sights) for corpus in (replay.rehearsal, replay.check))
+    return sights, rehearsal, tests
+
+
 def _is_held_out(feedback: Feedback) -> bool:
     """Decided by the route alone, so that no version of a site ever trains on what another is tested on."""
     route = f"{feedback.request.start}>{feedback.goal}"
@@ -135,6 +143,7 @@ class _Marks(NamedTuple):
 @torch.no_grad()
 def _examine(network: RouteNetwork, sights: Sights, lessons: Sequence[Lesson]) -> _Marks:
     marks = []
+    lessons = sorted(lessons, key=lambda lesson: len(lesson.text.token_ids))
     size = max(1, _PLACES_PER_BATCH // max(len(lesson.journey.tree.places) for lesson in lessons))
     for first in range(0, len(lessons), size):
         batch = lessons[first : first + size]

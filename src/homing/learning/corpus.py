@@ -16,7 +16,6 @@ from pydantic import BaseModel, TypeAdapter
 
 from homing.documents import MAX_FILE_BYTES, parse_document
 from homing.errors import InputError, ModelError
-from homing.hardware import mixed_precision
 from homing.language.encoder import EncodedText, SentenceEncoder
 from homing.learning.lessons import Journey, Lesson
 from homing.navigation.episodes import Episode, read_buildings, read_episodes
@@ -119,11 +118,10 @@ class Corpus:
 
 
 def encode_in_bulk(encoder: SentenceEncoder, texts: Sequence[str], progress: Progress = silent) -> list[EncodedText]:
-    """Token states to train on, in half the memory and, on some processors, a third of the time."""
+    """Token states to train on, in half the memory."""
     encoded: list[EncodedText] = []
     for first in range(0, len(texts), _TEXTS_PER_REPORT):
-        with mixed_precision(torch.device("cpu")):
-            encoded += encoder.encode(texts[first : first + _TEXTS_PER_REPORT], torch.bfloat16)
+        encoded += encoder.encode(texts[first : first + _TEXTS_PER_REPORT], torch.bfloat16)
         progress("Reading instructions", len(encoded), len(texts))
     return encoded
 

@@ -21,14 +21,14 @@ from homing.progress import Progress, silent
 
 @dataclass(frozen=True, kw_only=True)
 class FineTuningConfig:
-    passes: float = 4
+    passes: float = 3
     least_steps: int = 30
     most_steps: int = 400
     feedback_per_batch: int = 16
     replayed_per_batch: int = 4
     anchors_per_batch: int = 4
-    learning_rate: float = 5e-4
-    most_places: int = 64
+    learning_rate: float = 7e-4
+    most_places: int = 48
     popularity_weight: float = 0.5
 
 
@@ -52,11 +52,13 @@ def fine_tune(
     Each place's popularity is added to its logit while training, so the weights need not learn it. Replayed episodes
     keep the old skills. Anchors are replayed instructions at random starts in this building, on which the network
     must go on believing what it first did.
+
+    Only the first member of an ensemble is trained, which halves the time and leaves the rest as a steady hand.
     """
     network, rng = copy.deepcopy(first), random.Random(0)
     steps = math.ceil(config.passes * len(feedback) / config.feedback_per_batch)
     steps = min(max(steps, config.least_steps), config.most_steps)
-    optimiser = Optimiser(network, chart.sights, Schedule(steps, config.learning_rate), weight_decay=0.0)
+    optimiser = Optimiser(network.first_member(), chart.sights, Schedule(steps, config.learning_rate), weight_decay=0.0)
     popularity = _log_popularity(chart, [item.journey for item in feedback if isinstance(item, Lesson)])
     starts, stream = list(chart.memory.visited), _shuffled_forever(feedback, rng)
 
@@ -77,12 +79,12 @@ def fine_tune(
         exercises = [
             *(corrected(lesson.journey) for lesson in lessons),
             *(lesson.journey.on_whole_map(rng, config.most_places) for lesson in replayed),
-            *_first_beliefs(first, chart, anchors, rng, config.most_places),
+            *_first_beliefs(first.first_member(), chart, anchors, rng, config.most_places),
         ]
         texts = [lesson.text for lesson in lessons + replayed] + [anchor.text for anchor in anchors]
         optimiser.step(step, texts, [[each] for each in exercises])
         progress("Adapting", step + 1, steps)
-    return network
+    return network.eval()
 
 
 def _log_popularity(chart: Chart, journeys: Sequence[Journey]) -> dict[str, float]:

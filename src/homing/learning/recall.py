@@ -16,7 +16,7 @@ from homing.navigation.trips import SUCCESS_RADIUS_M
 # Chosen on REVERIE's training requests, in buildings that the planner had not trained on.
 _BIAS, _MEANING, _SHARED_WORDS, _SHARED_DESTINATION = -3.9, 5.7, 5.0, 3.4
 """The log of two requests' likeness is linear in the cosines of their embeddings, words and destination words."""
-_SUPPORT_POWER, _POPULARITY_POWER, _CROWDING = 2.0, 1.6, 3.2
+_SUPPORT_POWER, _POPULARITY_POWER, _CROWDING = 2.15, 1.6, 3.2
 _MODEL_DOUBT = 1e-3
 _SUPPORT_FOR_EXACT_PLACE = 200.0
 

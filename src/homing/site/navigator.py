@@ -57,6 +57,6 @@ class SiteNavigator:
         return _encode(personalise(request.text, request.user)).embedding.numpy().astype(_STORED_FLOAT).tobytes()
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _encode(text: str) -> EncodedText:
     return load_encoder().encode([text])[0]

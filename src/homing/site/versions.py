@@ -57,7 +57,8 @@ class Versions:
             if rival != FIRST_MODEL and signatures == models[rival].learned:
                 outcome = Outcome(None, {}, "No feedback is new since this model was trained.")
             else:
-                first, in_use = Model.load(self.folder(FIRST_MODEL)), Model.load(self.folder(rival))
+                first = Model.load(self.folder(FIRST_MODEL))
+                in_use = first if rival == FIRST_MODEL else Model.load(self.folder(rival))
                 outcome = adapt(first, in_use, memory, usable, processor, progress)
             candidate, checks, summary = outcome
             version = max(models) + 1 if candidate else rival

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import statistics
 import tempfile
 from collections.abc import Sequence
@@ -38,11 +39,12 @@ class Condition:
     most_corrections: int = 500
     split_by_goal: bool = False
     wrong_share: float = 0.0
-    tests_other_wording: bool = False
+    in_depth: bool = False
+    """Also test before `adapt`, and on the other wording."""
 
 
 CONDITIONS = {
-    "500": Condition("New routes, up to 500 corrections", tests_other_wording=True),
+    "500": Condition("New routes, up to 500 corrections", in_depth=True),
     "100": Condition("New routes, up to 100 corrections", most_corrections=100),
     "never-corrected": Condition("Places never corrected", split_by_goal=True),
     "noisy": Condition("New routes, a fifth of corrections wrong", wrong_share=0.2),
@@ -60,27 +62,19 @@ def study_feedback(
 ) -> Report:
     """Each site's outcome is kept in the folder, so that the study resumes where it stopped."""
     folder /= "-".join([requests.fingerprint(), other_wording.fingerprint(), Model.load(model).fingerprint()])
-    cases = [(name, split, scan) for split in range(splits) for name in CONDITIONS for scan in requests.buildings]
-    paths = {case: folder / "{}-{}-{}.json".format(*case) for case in cases}
     with ProcessPoolExecutor(jobs, get_context("spawn"), torch.set_num_threads, (1,)) as pool:
-        running = {}
-        for (name, split, scan), path in paths.items():
-            if not path.exists():
-                asked, others = ([e for e in corpus.episodes if e.scan == scan] for corpus in (requests, other_wording))
-                building = requests.buildings[scan]
-                running[pool.submit(run_site, building, asked, others, CONDITIONS[name], split, model)] = path
+        running = []
+        for scan in sorted(requests.buildings, key=lambda scan: -sum(e.scan == scan for e in requests.episodes)):
+            asked, others = ([e for e in corpus.episodes if e.scan == scan] for corpus in (requests, other_wording))
+            cases = [(CONDITIONS[name], split) for split in range(splits) for name in CONDITIONS]
+            running.append(pool.submit(run_sites, requests.buildings[scan], asked, others, cases, model, folder / scan))
         try:
-            for number, finished in enumerate(as_completed(running), len(cases) - len(running) + 1):
-                write_atomically(running[finished], json.dumps(finished.result()).encode())
-                progress("Sites", number, len(cases))
+            for number, _ in enumerate(as_completed(running), 1):
+                progress("Buildings", number, len(running))
         finally:
             pool.shutdown(cancel_futures=True)
-    return _report(
-        {
-            name: [json.loads(path.read_bytes()) for case, path in paths.items() if case[0] == name]
-            for name in CONDITIONS
-        }
-    )
+    outcomes = [outcome for building in running for outcome in building.result()]
+    return _report({name: outcomes[number :: len(CONDITIONS)] for number, name in enumerate(CONDITIONS)})
 
 
 def split_episodes(episodes: Sequence[Episode], condition: Condition, seed: int) -> tuple[list[Episode], list[Episode]]:
@@ -94,49 +88,75 @@ def split_episodes(episodes: Sequence[Episode], condition: Condition, seed: int)
     return taught[: condition.most_corrections], [e for e in episodes if group_of[e] not in taught_groups]
 
 
-def run_site(
+def run_sites(
     building: Building,
     episodes: list[Episode],
     other_wording: list[Episode],
+    cases: Sequence[tuple[Condition, int]],
+    model: Path | None,
+    kept_in: Path | None = None,
+) -> list[dict[str, Any]]:
+    """The outcome for each condition and seed.
+
+    Every request is walked once, untaught. Each case then takes a copy of that site, and gives feedback on its share of
+    those trips. A correction does not depend on where its trip ended, so this equals correcting trip by trip.
+    """
+    paths = [kept_in and kept_in / f"{condition.title} {seed}.json" for condition, seed in cases]
+    outcomes = [json.loads(path.read_bytes()) if path and path.exists() else None for path in paths]
+    if all(outcomes):
+        return [outcome for outcome in outcomes if outcome]
+    with tempfile.TemporaryDirectory() as folder:
+        with Site.create(Path(folder) / "untaught", building, model) as site:
+            untaught = dict(zip(episodes + other_wording, _walk(site, episodes + other_wording), strict=True))
+        for number, (condition, seed) in enumerate(cases):
+            if not outcomes[number]:
+                copy = shutil.copytree(site.path, Path(folder) / str(number))
+                outcomes[number] = _teach_and_test(copy, episodes, other_wording, untaught, condition, seed)
+                if path := paths[number]:
+                    write_atomically(path, json.dumps(outcomes[number]).encode())
+    return [outcome for outcome in outcomes if outcome]
+
+
+def _teach_and_test(
+    folder: Path,
+    episodes: list[Episode],
+    other_wording: list[Episode],
+    untaught: dict[Episode, dict[str, Any]],
     condition: Condition,
     seed: int,
-    model: Path | None,
 ) -> dict[str, Any]:
     taught, tested = split_episodes(episodes, condition, seed)
-    rng, trips_ms = random.Random(f"wrong {seed}"), []
-
-    def test(site: Site, chosen: list[Episode]) -> list[dict[str, Any]]:
-        trips = [site.go(episode.text, episode.start, episode.heading_deg) for episode in chosen]
-        return [
-            {
-                "route": f"{episode.scan} {episode.start} {episode.goal}",
-                "arrived": arrived(building, trip.goal, episode.goal),
-                "confidence": trip.confidence,
-            }
-            for episode, trip in zip(chosen, trips, strict=True)
-        ]
-
-    # Another wording of the same routes would be no fair test of forgetting.
-    taught_routes = {episode.path for episode in taught}
-    others = [e for e in other_wording if e.path not in taught_routes] if condition.tests_other_wording else []
-    with tempfile.TemporaryDirectory() as folder, Site.create(Path(folder) / "site", building, model) as site:
-        outcome: dict[str, Any] = {"before": test(site, tested), "other_before": test(site, others)}
+    rng, taught_routes = random.Random(f"wrong {seed}"), {episode.path for episode in taught}
+    # Another wording of a corrected route would be no fair test of forgetting.
+    others = [e for e in other_wording if e.path not in taught_routes] if condition.in_depth else []
+    with Site.open(folder) as site:
         for episode in taught:
-            started_s = perf_counter()
-            trip = site.go(episode.text, episode.start, episode.heading_deg)
-            trips_ms.append(1000 * (perf_counter() - started_s))
             is_wrong = rng.random() < condition.wrong_share
-            site.feedback(trip.id, goal=rng.choice(list(building.places)) if is_wrong else episode.goal)
-        outcome["corrected"] = test(site, tested)
+            goal = rng.choice(list(site.building.places)) if is_wrong else episode.goal
+            site.feedback(untaught[episode]["id"], goal=goal)
+        corrected = _walk(site, tested) if condition.in_depth else []
         adaptation = site.adapt()
-        outcome["adapted"] = test(site, tested) if adaptation.promoted else outcome["corrected"]
-        outcome["other_adapted"] = test(site, others)
-    return outcome | {
-        "corrections": len(taught),
-        "promoted": adaptation.promoted,
-        "adapt_s": adaptation.seconds,
-        "trips_ms": trips_ms[1:],
-    }
+        return {
+            "before": [untaught[episode] for episode in tested],
+            "corrected": corrected,
+            "adapted": _walk(site, tested),
+            "other_before": [untaught[episode] for episode in others],
+            "other_adapted": _walk(site, others),
+            "corrections": len(taught),
+            "promoted": adaptation.promoted,
+            "adapt_s": adaptation.seconds,
+        }
+
+
+def _walk(site: Site, episodes: list[Episode]) -> list[dict[str, Any]]:
+    records = []
+    for episode in episodes:
+        started_s = perf_counter()
+        trip = site.go(episode.text, episode.start, episode.heading_deg)
+        record = {"id": trip.id, "ms": 1000 * (perf_counter() - started_s), "confidence": trip.confidence}
+        route = f"{episode.scan} {episode.start} {episode.goal}"
+        records.append(record | {"route": route, "arrived": arrived(site.building, trip.goal, episode.goal)})
+    return records
 
 
 def _report(sites: dict[str, list[dict[str, Any]]]) -> Report:
@@ -175,7 +195,7 @@ def _report(sites: dict[str, list[dict[str, Any]]]) -> Report:
         "most_corrections": most,
         "slowest_adapt_on_most_s": max(site["adapt_s"] for site in every_site if site["corrections"] == most),
         "median_adapt_on_most_s": statistics.median(s["adapt_s"] for s in every_site if s["corrections"] == most),
-        "median_go_ms": statistics.median(time_ms for site in every_site for time_ms in site["trips_ms"]),
+        "median_go_ms": statistics.median(trip["ms"] for site in sites["500"] for trip in site["before"]),
     }
     tables = [
         Table("Success after feedback", [*header, "Promoted", "Calibration error"], rows),

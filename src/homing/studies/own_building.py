@@ -20,7 +20,7 @@ from homing.navigation.planner.planner import Planner
 from homing.navigation.runs import MapMode, arrived, run_episodes
 from homing.progress import Progress
 from homing.site.site import Site
-from homing.studies.feedback import Condition, compare_stages, run_site
+from homing.studies.feedback import Condition, compare_stages, run_sites
 from homing.studies.report import Report, Table
 from homing.world.building import Building, Link, Place
 from homing.world.formats.homing_json import building_as_json
@@ -107,7 +107,7 @@ def _styles(model: Path | None, buildings: int, progress: Progress) -> dict[str,
     for number, style in enumerate(styles * buildings, 1):
         corpus = Corpus.generated([next(seeds)], 200, style=style)
         (building,) = corpus.buildings.values()
-        sites[style].append(run_site(building, corpus.episodes, [], Condition(style, 100), 0, model))
+        sites[style] += run_sites(building, corpus.episodes, [], [(Condition(style, 100), 0)], model)
         progress("Speaking styles", number, len(styles) * buildings)
     sites["all styles"] = [site for some in sites.values() for site in some]
     return {style: compare_stages(some) for style, some in sites.items()}

@@ -57,6 +57,7 @@ class Chart:
         self.memory, self.sights = memory, sights
         self._revision = -1
         self._encoded: dict[str, tuple[Observation, int, NDArray[np.float32]]] = {}
+        self._catch_up()
 
     def tree(self, start: str, heading_deg: float | None, visited: Container[str] | None = None) -> RouteTree:
         """The routes from a start. Training passes `visited` to pretend that the rest was never visited."""
@@ -111,7 +112,7 @@ class Chart:
                 self._encoded[place] = observation, self.sights.add(observation.place), _exits(observation)
         self._index = {place: index for index, place in enumerate(memory.positions)}
         self._positions_m = np.array(list(memory.positions.values()), dtype=float)
-        self._ground_m = self._positions_m[:, 2].min()
+        self._ground_m = min((position[2] for position in memory.positions.values()), default=0.0)
         self._first_rows = np.zeros(len(self._index), dtype=np.int64)
         self._exits = np.zeros((len(self._index), _EXIT_FEATURES), dtype=np.float32)
         for place, (_, first_row, exits) in self._encoded.items():

@@ -5,6 +5,7 @@ instruction's words out to the route's steps in order, so each word must be expl
 recurrent state down the route, attending to any words it likes, which also suits requests that give only a goal.
 """
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -47,6 +48,12 @@ class RouteNetwork(nn.Module):
         super().__init__()
         self.config = config
         self.members = nn.ModuleList(_Member(config) for _ in range(config.members))
+
+    def first_member(self) -> "RouteNetwork":
+        """A network of one member, which shares its weights with this one."""
+        network = copy.copy(self)
+        network._modules = {"members": self.members[:1]}
+        return network
 
     def forward(self, batch: Batch) -> Tensor:
         """Each judge's logits, [judge, tree, place]. An unvisited place stands for all that lies behind it."""

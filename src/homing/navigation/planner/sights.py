@@ -1,5 +1,6 @@
 """What each visited place sees, as vectors of words or of image features, pooled by direction."""
 
+import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -38,6 +39,13 @@ class Sights:
         self._rows_used = NOTHING + 1
         width = feature_width or encoder.word_vectors.shape[1]
         self.table = torch.zeros(self._rows_used + places * ROWS_PER_PLACE, width, dtype=dtype)
+
+    def copy(self, room_for_places: int) -> "Sights":
+        """The same rows, in a table of its own."""
+        twin = copy.copy(self)
+        twin._words = {}
+        twin.table = functional.pad(self.table[: self._rows_used], (0, 0, 0, room_for_places * ROWS_PER_PLACE))
+        return twin
 
     def add(self, place: Place) -> int:
         """Encode a place, and give its first row."""
