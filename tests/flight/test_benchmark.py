@@ -15,7 +15,7 @@ from homing.studies.flight.hard_suite import figures_of_eight, recovery_times_s
 def test_the_figure_of_eight_is_four_metres_by_two_and_peaks_at_its_stated_speed():
     reference = figures_of_eight([Condition()], 1).reference[0, :600].numpy()
     points = reference[:, 0, :2]
-    axes = np.linalg.svd(points[100:545] - points[0])[2]
+    axes = np.linalg.svd(points[100:455] - points[0])[2]  # one whole lap
     assert np.ptp(points @ axes.T, axis=0) == pytest.approx([4, 2], abs=0.02)
     speeds = np.linalg.norm(reference[:, 1], axis=1)
     assert speeds[0] < 0.01 and speeds.max() == pytest.approx(2.5, abs=0.01)

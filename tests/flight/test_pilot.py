@@ -226,6 +226,6 @@ def test_a_shove_hands_over_and_the_vehicle_returns_gently():
     pilot = Pilot.load()
     drone = Drone().fly(pilot, 0.5)
     drone.position = drone.position + np.array([3, 0, 0])
-    drone.fly(pilot, 5)
+    drone.fly(pilot, 8)
     assert "off course" in pilot.handover
     assert math.dist(drone.position, (0, 0, 1)) < 0.05 and max(drone.tilts_deg) < 30

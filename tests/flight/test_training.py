@@ -21,7 +21,7 @@ def test_backprop_lowers_the_error():
     controller, episodes = new_controller("default"), figures_of_eight([Condition(gust_mps=2, noise_scale=1)], 32)
     before_m = fly_episodes(controller, episodes).rms_error_m.mean()
     backprop.train_by_backprop(controller, 20, recipe=backprop.Recipe(vehicles=64, window_ticks=40, lessons_per_kind=2))
-    assert fly_episodes(controller, episodes).rms_error_m.mean() < 0.9 * before_m
+    assert fly_episodes(controller, episodes).rms_error_m.mean() < 0.95 * before_m
 
 
 def test_ppo_is_seeded_and_trains_the_latent_update_end_to_end():

@@ -144,7 +144,9 @@ def train_by_ppo(
     progress: Progress = silent,
 ) -> list[dict[str, float]]:
     """Train in place on all five tasks, and return each rollout's mean reward and median error."""
-    learner = Learner(controller, recipe).to(device)
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed + 1)
+        learner = Learner(controller, recipe).to(device)
     episodes = draw_episodes(list(TASKS.values()), [PAPER_TRAINING], recipe.episodes_per_task, seed)
     fleet = Fleet(episodes, size=recipe.vehicles, seed=seed, device=device)
     memory = controller.start(fleet.simulator.sense(), fleet.target())

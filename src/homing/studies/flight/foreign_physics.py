@@ -89,7 +89,9 @@ def study_rotorpy(*, progress: Progress) -> Report:
         }
         results[", ".join(case)] = errors_cm | {"ratio": errors_cm["default"] / errors_cm["RAPTOR"]}
         progress("flying", len(results), len(cases))
-    rows = [[case, *(f"{value:.2f}" for value in result.values())] for case, result in results.items()]
+    rows = [[case, *(f"{value:.3f}" for value in result.values())] for case, result in results.items()]
     series = {name: [mean_and_interval([result[name]]) for result in results.values()] for name in PILOTS}
     table = Table("RMS error in RotorPy (cm)", ["case", *PILOTS, "ratio"], rows)
-    return Report({"error_cm": results}, [table], {"rotorpy": draw_bars(list(results), series, "RMS error (cm)")})
+    figure = draw_bars(list(results), series, "RMS error (cm)")
+    figure.axes[0].set(ylim=(0.005, 100 * CRASH_ERROR_M), yscale="log")
+    return Report({"error_cm": results}, [table], {"rotorpy": figure})

@@ -116,7 +116,7 @@ def study_hard_suite(*, episodes: int, others: Sequence[Path], progress: Progres
     header = ["pilot", "mean ÷ observer's", "worst case ÷ observer's", "crashes", "pick-up peak (cm)"]
     tables = [
         Table("RMS error in cm, with 95% intervals", ["case", *results], errors),
-        Table("Summary", [*header, "back within 5 cm, median / worst (s)"], outcomes),
+        Table("Summary", [*header, "back within 5 cm, median / worst (s; 6 is never)"], outcomes),
     ]
     bars = draw_bars(cases, {kind: list(results[kind]["error_cm"].values()) for kind in KINDS}, "RMS error (cm)")
     bars.axes[0].set(ylim=(0.2, 250), yscale="log")

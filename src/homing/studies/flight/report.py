@@ -44,7 +44,8 @@ def draw_bars(groups: Sequence[str], series: dict[str, list[dict[str, Any]]], la
     for index, (name, estimates) in enumerate(series.items()):
         means, spreads = ([estimate[key] or 0.0 for estimate in estimates] for key in ("mean", "half_width"))
         places = np.arange(len(groups)) + (index + 0.5) * width - 0.4
-        panel.bar(places, means, width, yerr=spreads, label=name, color=COLOURS.get(name), error_kw={"linewidth": 0.7})
+        colour = COLOURS.get(name, f"C{index}")
+        panel.bar(places, means, width, yerr=spreads, label=name, color=colour, error_kw={"linewidth": 0.7})
     panel.set_xticks(range(len(groups)), groups, rotation=30, ha="right")
     panel.set(ylabel=label, ylim=(0, None))
     figure.legend(frameon=False, ncols=len(series), loc="outside upper center")
