@@ -28,6 +28,7 @@ _LOOSELY_ALIKE = 0.4
 _NEARBY_M = 50.0
 _UNDESCRIBED_SHARE = 0.05
 _NAMED_IN_ROUTE_ODDS = 20
+_UNMET_NAME_ODDS = 0.1
 _BESIDE_WRONG_ODDS = 0.4
 _UNKNOWN_OWNER_TRUST = 0.5
 _UNREACHABLE_TRUST = 0.02
@@ -58,6 +59,8 @@ class Resolver:
         if goal is not None:
             return self._toward([goal], _PART_OF_NAME if wrong else _CORRECTED, belief)
         places, share = self._by_name(wording, wrong)
+        if not places and self._may_lie_ahead(wording, belief):
+            belief = _scaled(belief, dict.fromkeys(memory.visited, _UNMET_NAME_ODDS))
         if not places:
             is_stranger = wording.is_owned and not wording.is_relative
             return _doubted(belief, _UNKNOWN_OWNER_TRUST if is_stranger else 1.0)
@@ -65,6 +68,11 @@ class Resolver:
             return _scaled(belief, dict.fromkeys(places, _NAMED_IN_ROUTE_ODDS))
         is_described = any(not is_level(word) for word in wording.narrowed_by | wording.details)
         return self._toward(places, share, belief, is_described=is_described)
+
+    def _may_lie_ahead(self, wording: Wording, belief: Belief) -> bool:
+        """Places here have names, the request is nothing but a name, and the robot has not met it yet."""
+        is_bare_name = wording.words == wording.name and not (wording.is_relative or wording.is_owned)
+        return is_bare_name and self._names.has_names and not belief.can_stop.all()
 
     def _by_name(self, wording: Wording, wrong: frozenset[str]) -> tuple[list[str], float]:
         teachings, is_whole_taught_name = self._teachings.of_similar_name(wording)

@@ -20,6 +20,7 @@ class _Label(NamedTuple):
 class PlaceNames:
     def __init__(self) -> None:
         self._labels_with: dict[str, set[_Label]] = {}
+        self.has_names = False
         self._read: tuple[Memory, int] | None = None
 
     @property
@@ -30,6 +31,7 @@ class PlaceNames:
         if self._read == (memory, memory.revision):
             return
         self._read, self._labels_with = (memory, memory.revision), {}
+        self.has_names = any(seen.place.name for seen in memory.visited.values())
         for place_id in memory.positions:
             place = memory.visited[place_id].place if place_id in memory.visited else None
             floor = None if place is None else place.floor
