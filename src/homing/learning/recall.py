@@ -13,12 +13,12 @@ from homing.navigation.memory import Memory
 from homing.navigation.planner.belief import Belief
 from homing.navigation.trips import SUCCESS_RADIUS_M
 
-# Chosen on REVERIE's training requests, in buildings that the planner had not trained on.
+# Chosen on REVERIE's training requests, to gain on new routes without losing on places never corrected.
 _BIAS, _MEANING, _SHARED_WORDS, _SHARED_DESTINATION = -3.9, 5.7, 5.0, 3.4
 """The log of two requests' likeness is linear in the cosines of their embeddings, words and destination words."""
-_SUPPORT_POWER, _POPULARITY_POWER, _CROWDING = 2.15, 1.6, 3.2
+_SUPPORT_POWER, _CROWDING = 1.2, 3.2
 _MODEL_DOUBT = 1e-3
-_SUPPORT_FOR_EXACT_PLACE = 200.0
+_SUPPORT_FOR_EXACT_PLACE = 1e4
 
 
 class Recall:
@@ -70,7 +70,7 @@ class Recall:
         near, at_goal = self._near(belief, memory)
         nearby_support = support @ near
         probability = (belief.probability + _MODEL_DOUBT / len(belief.places)) * (1 + nearby_support) ** _SUPPORT_POWER
-        probability /= (1 + _CROWDING * (count @ near)) ** _POPULARITY_POWER
+        probability /= 1 + _CROWDING * (count @ near)
         # What a place owes to a very similar correction next door goes to the corrected place itself.
         pull, owed = support**2 / (support + _SUPPORT_FOR_EXACT_PLACE), probability / (1 + nearby_support)
         probability += (pull * (near @ owed)) @ at_goal - owed * (pull @ near)

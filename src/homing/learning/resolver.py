@@ -83,8 +83,11 @@ class Resolver:
         named = [place for place in named if place not in wrong]
         if named and is_whole_name:
             return named, _NAMED
-        if same := rule(self._teachings.of_destination(wording), wrong).goal or (is_whole_taught_name and goal):
-            return [same], _SAME_DESTINATION
+        if goal and is_whole_taught_name:
+            return [goal], _SAME_DESTINATION
+        if same := rule(self._teachings.of_destination(wording), wrong).goal:
+            # Two errands to "the lobby" may be to its two ends, so a model that is sure has the last word.
+            return [same], _LOOSELY_ALIKE if wording.details else _SAME_DESTINATION
         if named or not goal:
             return named, _PART_OF_NAME
         return [goal], _PART_OF_NAME if teachings[0].wording.is_owned else _LOOSELY_ALIKE
