@@ -2,14 +2,14 @@
 
 import typer
 
-from homing.cli.flight_studies import Out, _run
+from homing.cli.output import OutOption, run_study
 
 studies = typer.Typer()
 
 
 @studies.command()
-def commands(out: Out) -> None:
+def commands(out: OutOption) -> None:
     """How often flight commands are read rightly, and their similarity to each task."""
     from homing.studies.commands import study_commands
 
-    _run("commands", out, study_commands)
+    run_study("commands", out, study_commands)

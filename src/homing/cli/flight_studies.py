@@ -8,7 +8,6 @@ import typer
 from homing.cli.output import OutOption, run_study
 
 studies = typer.Typer()
-Out, _run = OutOption, run_study
 
 Episodes = Annotated[int, typer.Option(min=1, max=300, help="Flights in each case.")]
 Seeds = Annotated[int, typer.Option(min=1, max=100, help="How many of each PPO pilot to train. OUT/pilots keeps them.")]

@@ -20,7 +20,8 @@ from homing.flight.commands import CommandRefusedError, parse_command
 from homing.flight.commands.routing import task_similarities
 from homing.flight.plan import DEFAULT_START, TASKS, Plan, Point, Step
 from homing.progress import Progress, silent
-from homing.studies.flight.report import Report, Table, new_figure
+from homing.studies.flight.charts import new_figure
+from homing.studies.report import Report, Table
 
 SETS = ("fresh", "regression")
 OUTCOMES = ("right", "refused wrongly", "flown wrongly")

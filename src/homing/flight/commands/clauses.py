@@ -115,8 +115,8 @@ def _belongs_to(clause: Clause, fragment: Clause) -> bool:
 
 def _repeats_the_verb(clause: Clause, fragment: Clause) -> bool:
     """As in "stop and hover for 5 s", which is one hold."""
-    both_hold = clause.has(*symbols.HOLDS) and fragment.has(*symbols.HOLDS)
-    is_same = both_hold or _restates(clause, fragment)
+    both_stop = any(clause.has(*family) and fragment.has(*family) for family in (symbols.HOLDS, {"LAND"}))
+    is_same = both_stop or _restates(clause, fragment)
     return is_same and not _clashes(clause, fragment) and not fragment.has(*symbols.DESTINATIONS)
 
 

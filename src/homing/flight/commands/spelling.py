@@ -20,7 +20,9 @@ def respell(token: Token, known: Collection[str], is_english: Callable[[str], bo
     # A real word is never taken for a slip: "light" is not "right".
     if len(word) >= _SHORTEST_TYPO and not is_english(word):
         slips = _one_slip_away(word)
-        meant = {other for other in slips if other in known and len(other) > _SHORTEST_TYPO}
+        # Short words lie close together, so in them only swapped letters are forgiven.
+        near = (other for other in slips if len(other) > _SHORTEST_TYPO or sorted(other) == sorted(word))
+        meant = {other for other in near if other in known}
         meant = meant or {other[:-1] for other in slips if other.endswith("s") and other[:-1] in known}
         if len(meant) == 1:
             return [Token(word := meant.pop(), word)]

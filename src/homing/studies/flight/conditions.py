@@ -22,7 +22,7 @@ from homing.flight.training.trainers import train_pilot
 from homing.flight.trajectory import Array
 from homing.flight.vehicle import ticks_in
 from homing.progress import Progress
-from homing.studies.flight.report import COLOURS, draw_bars, format_interval, mean_and_interval, new_figure
+from homing.studies.flight.charts import COLOURS, draw_bars, format_interval, mean_and_interval, new_figure
 from homing.studies.report import Report, Table
 
 TEST_SEED = 20_000

@@ -12,8 +12,8 @@ from homing.flight.simulation.scoring import CRASH_ERROR_M, SETTLING_S
 from homing.flight.trajectory import Array, Trajectory, TrajectoryBuilder
 from homing.flight.vehicle import GRAVITY_MPS2, TICK_S
 from homing.progress import Progress
+from homing.studies.flight.charts import draw_bars, mean_and_interval
 from homing.studies.flight.peers import import_peer
-from homing.studies.flight.report import draw_bars, mean_and_interval
 from homing.studies.report import Report, Table
 
 FLIGHT_S = 10.0

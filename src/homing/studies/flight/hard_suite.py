@@ -18,8 +18,8 @@ from homing.flight.simulation.suites import HARD_SUITE
 from homing.flight.simulation.tasks import FIGURE_OF_EIGHT_S, draw_episodes, figure_of_eight
 from homing.flight.vehicle import TICK_S, ticks_in
 from homing.progress import Progress
+from homing.studies.flight.charts import COLOURS, draw_bars, format_interval, mean_and_interval, new_figure
 from homing.studies.flight.conditions import TEST_SEED
-from homing.studies.flight.report import COLOURS, draw_bars, format_interval, mean_and_interval, new_figure
 from homing.studies.report import Report, Table
 
 BASELINE = "observer"

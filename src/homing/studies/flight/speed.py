@@ -19,8 +19,8 @@ from homing.flight.training import ppo
 from homing.flight.trajectory import TrajectoryBuilder
 from homing.flight.vehicle import GRAVITY_MPS2, TICK_S
 from homing.progress import Progress
+from homing.studies.flight.charts import new_figure
 from homing.studies.flight.peers import import_peer
-from homing.studies.flight.report import new_figure
 from homing.studies.report import Report, Table
 
 SUBSTEPS = 10

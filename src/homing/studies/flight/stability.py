@@ -15,9 +15,9 @@ from homing.flight.simulation.scoring import TOLERANCE_M, fly_episodes
 from homing.flight.simulation.suites import CALM
 from homing.flight.simulation.tasks import draw_episodes, figure_of_eight
 from homing.progress import Progress
+from homing.studies.flight.charts import COLOURS, new_figure
 from homing.studies.flight.conditions import TEST_SEED
 from homing.studies.flight.hard_suite import figures_of_eight
-from homing.studies.flight.report import COLOURS, new_figure
 from homing.studies.report import Report, Table
 
 LONG_FLIGHT = replace(CALM, mass_scale=1.1, wind_mps=2, gust_mps=0.5)

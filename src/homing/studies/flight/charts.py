@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from homing.flight.pilots.models import KINDS
-from homing.studies.report import Report, Table  # noqa: F401
 
 COLOURS = {kind: f"C{index}" for index, kind in enumerate(KINDS)}
 
