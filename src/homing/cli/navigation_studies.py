@@ -53,7 +53,7 @@ def own_building(
     out: OutOption,
     maps: Annotated[list[Path] | None, typer.Option("--map", help="A map whose named places to ask for.")] = None,
     model: ModelOption = None,
-    size: Annotated[int, typer.Option(min=1, max=100, help="Generated buildings for each speaking style.")] = 2,
+    size: Annotated[int, typer.Option(min=1, max=100, help="Generated buildings for each speaking style.")] = 1,
 ) -> None:
     """Names, long routes, new speaking styles and a very large building."""
     from homing.studies.own_building import study_own_building

@@ -29,16 +29,17 @@ from homing.world.generator.vocabulary import STYLES
 
 _UNSEEN_SEED = 1_000_000
 _FRAMES = ("go to {}", "take this to the {}", "{}, please", "could you bring the parcel to the {}?", "head for the {}")
+_LARGE_PLACES = 5000
 _LONG_ROUTE_PLACES = range(10, 26)
 
 
 def study_own_building(maps: Sequence[Path], model: Path | None, size: int, progress: Progress) -> Report:
-    """`size` is the number of generated buildings for each speaking style. The other parts grow with it."""
+    """`size` is the number of generated buildings for each speaking style. Long routes get 20 times as many."""
     results: dict[str, Any] = {
         "names": {path.name: _by_name(Building.load(path), model) for path in maps},
         "long_routes": _long_routes(model, 20 * size, progress),
         "styles": _styles(model, size, progress),
-        "large_building": _large_building(model, min(2500 * size, 5000)),
+        "large_building": _large_building(model, _LARGE_PLACES),
     }
     rows = [
         [f"By name in {name}, exact place", each["tests"], f"{each['exact']:.1f}%"]
