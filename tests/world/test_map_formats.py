@@ -63,7 +63,7 @@ def nav2(*edges):
 
 
 def test_nav2_edges_are_one_way_and_labels_describe_the_nodes(tmp_path):
-    building = load(tmp_path, "map.geojson", nav2((0, 1), (1, 0), (1, 2)))
+    building = load(tmp_path, "map.geojson", nav2((0, 1), (1.0, 0.0), (1, 2)))
     assert (building.lengths_m["1"], building.lengths_m["2"], cut_off_places(building)) == ({"0": 4, "2": 4}, {}, ["2"])
     assert "nothing to go by" in warnings_about(building)[1]
     (tmp_path / "labels.csv").write_text("id;name;sees\n2;dock;a ramp|a van\n")

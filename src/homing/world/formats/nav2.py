@@ -1,20 +1,22 @@
 """Graphs of the Nav2 Route Server: GeoJSON with a point for each node and a line for each one-way edge."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
 
 from homing.documents import read_document
 from homing.errors import InputError
 from homing.world.building import MAX_COORDINATE_M, Building, Link, Place
 
+_Id = Annotated[str, AfterValidator(lambda text: text.removesuffix(".0"))]  # some tools save 7 as 7.0
+
 
 class _Properties(BaseModel, coerce_numbers_to_str=True):
-    id: str | None = None
+    id: _Id | None = None
     name: str | None = None
-    startid: str | None = None
-    endid: str | None = None
+    startid: _Id | None = None
+    endid: _Id | None = None
     metadata: dict[str, Any] | None = None
 
 

@@ -14,6 +14,7 @@ from homing.world.building import MAX_COORDINATE_M, Building, Link, Photo, Place
 
 _SEPARATORS = ",;\t"
 _MOST_TITLE_ROWS = 30
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -134,7 +135,7 @@ def _find_header(text: str, needed: tuple[str, ...], path: Path) -> tuple[str, i
 
 def _tidy(cell: str) -> str:
     """Plain spaces, and no control characters."""
-    return "".join(filter(str.isprintable, " ".join(cell.split())))
+    return _INVISIBLE.sub("", " ".join(cell.split()))
 
 
 def _column_name(cell: str) -> str:
