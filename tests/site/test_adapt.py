@@ -81,6 +81,7 @@ def test_rolling_back_restores_the_first_model(adapted):
 
 def test_withdrawn_feedback_leaves_no_trace_in_the_weights(adapted):
     without = fingerprint(adapted)
+    adapted.rollback()
     trips = [adapted.go("go to the secret lair", start) for start in ("ward", "yard", "lab")]
     for trip in trips:
         adapted.feedback(trip.id, goal="toilets")
@@ -88,7 +89,8 @@ def test_withdrawn_feedback_leaves_no_trace_in_the_weights(adapted):
     assert adapted.adapt().promoted and fingerprint(adapted) != without
     for trip_id in [wrong, *(trip.id for trip in trips)]:
         adapted.withdraw(trip_id)
-    assert "withdrawn" in adapted.adapt().summary
+    report = adapted.adapt()
+    assert (report.model, "withdrawn" in report.summary) == (4, True)
     assert fingerprint(adapted) == without
 
 

@@ -94,7 +94,9 @@ def adapt(
         lesson if item.goal else Objection(lesson.text, lesson.journey)
         for item, lesson in zip(taught, lessons, strict=False)
     ]
-    network = fine_tune(first.network.to(device), chart, training, rehearsal, config, progress)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)  # the same feedback gives the same weights
+        network = fine_tune(first.network.to(device), chart, training, rehearsal, config, progress)
 
     tests = lessons[len(taught) :]
     at_first, after = (_examine(each, sights, tests) for each in (first.network, network))
