@@ -36,7 +36,7 @@ _UNREACHABLE_TRUST = 0.02
 
 class Resolver:
     def __init__(self, position_of: Callable[[str], Position]) -> None:
-        """`position_of` is asked only about goals that users have pointed at."""
+        """`position_of` is asked only about places in memory, and goals that users have pointed at."""
         self._position_of = position_of
         self._teachings, self._recall, self._names = Teachings(), Recall(), PlaceNames()
 

@@ -48,10 +48,8 @@ class SiteMap:
         place = observation.place
         known = self.building.places.get(place.id)
         place = replace(place, name=place.name or (known and known.name) or None, photos=())
-        if place.id not in self.memory.visited or (known, observe(self.building, place.id).moves) != (
-            place,
-            observation.moves,
-        ):
+        is_unchanged = known == place and observe(self.building, place.id).moves == observation.moves
+        if not (is_unchanged and place.id in self.memory.visited):
             with self._changing():
                 self._store.put_places([place])
                 seen = (Place(move.target, move.position) for move in observation.moves)

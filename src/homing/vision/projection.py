@@ -11,6 +11,8 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
+from homing.world.building import PANORAMA_VIEWS
+
 FIELD_OF_VIEW_DEG = 60.0
 VIEW_SIDE_PX = 384
 
@@ -20,7 +22,7 @@ class Direction(NamedTuple):
     elevation_deg: float
 
 
-STANDARD_DIRECTIONS = tuple(Direction(view % 12 * 30.0, (view // 12 - 1) * 30.0) for view in range(36))
+STANDARD_DIRECTIONS = tuple(Direction(view.heading_deg or 0.0, view.elevation_deg) for view in PANORAMA_VIEWS)
 """The 36 views of Room-to-Room, in its order: looking down, level, then up."""
 
 
