@@ -31,12 +31,11 @@ _BATCHES_SORTED_TOGETHER = 16
 @dataclass(frozen=True, kw_only=True)
 class TrainingConfig:
     seed: int = 0
-    epochs: int = 8
+    epochs: int = 6
     generated_buildings: int = 0
-    batch_size: int = 32
+    batch_size: int = 64
     learning_rate: float = 2.5e-3
     weight_decay: float = 0.05
-    muon: bool = False
     held_out_share: float = 0.07
     most_places: int = 48
     patchy_map_share: float = 0.2
@@ -49,8 +48,7 @@ def train_planner(
 ) -> Model:
     """Train into a folder. The same call resumes after an interruption, and ends with the same weights."""
     if not recorded:  # generated episodes are plentiful, so learning them quickly matters more than overfitting
-        network_config = replace(config.network, dropout=config.network.dropout / 2)
-        config = replace(config, batch_size=2 * config.batch_size, muon=True, network=network_config)
+        config = replace(config, network=replace(config.network, dropout=config.network.dropout / 2))
     record = {**asdict(config), "recorded_episodes": recorded and recorded.fingerprint()}
     if (folder / CONFIG_FILE).exists():
         model = Model.load(folder)
@@ -97,7 +95,7 @@ def _fit(
     progress: Progress,
 ) -> None:
     steps = config.epochs * -(-len(variants) // config.batch_size)
-    optimiser = Optimiser(network, sights, Schedule(steps, config.learning_rate), config.weight_decay, muon=config.muon)
+    optimiser = Optimiser(network, sights, Schedule(steps, config.learning_rate), config.weight_decay, muon=True)
     if checkpoint["step"]:
         network.load_state_dict(checkpoint["network"])
         for part, state in zip(optimiser.parts, checkpoint["optimisers"], strict=True):
