@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from homing import HomingError
-from homing.cli.research import find_episodes
+from homing.cli.options import find_episodes
 from homing.navigation.duet.config import DuetConfig
 from homing.navigation.duet.model import DuetModel
 from homing.navigation.duet.network import DuetNetwork

@@ -5,25 +5,11 @@ from contextlib import suppress
 
 import typer
 
-from homing.cli import (
-    adapting,
-    command_study,
-    demo,
-    duet_studies,
-    export,
-    features,
-    flight,
-    flight_studies,
-    maps,
-    navigation_studies,
-    paper_studies,
-    research,
-    route_studies,
-    serve,
-    service_studies,
-    sites,
-    speed_study,
-)
+from homing.cli import demo, export
+from homing.cli.flight import fly
+from homing.cli.research import evaluate, features, train
+from homing.cli.site import adapting, maps, serve, trips
+from homing.cli.studies import commands, duet, flight, navigation, paper, routes, service, speed
 from homing.errors import HomingError
 
 _INTERRUPTED = 130  # what Typer makes of Ctrl-C
@@ -35,19 +21,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 study = typer.Typer(help="Run an experiment and write its report.")
-for module in (demo, maps, sites, adapting, serve, flight, export, research, features):
+for module in (demo, maps, trips, adapting, serve, fly, export, train, evaluate, features):
     app.add_typer(module.commands)
 app.add_typer(study, name="study")
-for module in (
-    navigation_studies,
-    paper_studies,
-    duet_studies,
-    flight_studies,
-    command_study,
-    route_studies,
-    service_studies,
-    speed_study,
-):
+for module in (navigation, paper, duet, flight, commands, routes, service, speed):
     study.add_typer(module.studies)
 
 

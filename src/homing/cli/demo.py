@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from homing.cli.output import print_table, show_progress
-from homing.cli.trip_flight import describe_flight
+from homing.cli.site.trip_flight import describe_flight
 from homing.site.trip import Trip
 
 commands = typer.Typer()

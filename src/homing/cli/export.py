@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from homing.cli.output import JsonOption, print_json
-from homing.cli.sites import SiteArgument
+from homing.cli.options import JsonOption, SiteArgument
+from homing.cli.output import print_json
 from homing.errors import InputError, ModelError
 from homing.extras import require_extra
 from homing.files import write_atomically

@@ -4,18 +4,12 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from homing.progress import Progress
 
 if TYPE_CHECKING:
     from homing.studies.report import Report
-
-OutOption = Annotated[Path, typer.Option(help="The folder for the JSON, the tables and the plots.")]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-DeviceOption = Annotated[str, typer.Option(help="cpu, cuda or cuda:N.")]
 
 
 def print_json(document: dict[str, Any]) -> None:

@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from homing.cli.output import OutOption, run_study
-from homing.cli.research import ModelOption
-from homing.cli.serve import DEFAULT_WORKERS, WorkersOption
+from homing.cli.options import DEFAULT_WORKERS, ModelOption, OutOption, WorkersOption
+from homing.cli.output import run_study
 from homing.extras import require_extra
 
 studies = typer.Typer()

@@ -1,14 +1,20 @@
-"""Commands that work on data in the format of Room-to-Room."""
+"""`homing train`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from homing.cli.output import DeviceOption, JsonOption, print_json, print_table, show_progress
+from homing.cli.options import (
+    DATA_HELP,
+    DeviceOption,
+    EpisodesOption,
+    FeaturesOption,
+    JsonOption,
+    find_episodes,
+)
+from homing.cli.output import print_json, show_progress
 from homing.errors import InputError
-from homing.navigation.gsa import find_split, shuffled_by_scan
-from homing.navigation.navigators import NAVIGATORS, load_navigator
 from homing.progress import Progress
 
 if TYPE_CHECKING:
@@ -17,30 +23,12 @@ if TYPE_CHECKING:
     from homing.learning.corpus import Corpus
 
 commands = typer.Typer()
-_DATA = "A folder with connectivity/, annotations/ and captions/."
-DataOption = Annotated[Path, typer.Option(help=_DATA)]
-EpisodesOption = Annotated[
-    Path, typer.Option("--episodes", help="A file, its name in annotations/, or a GSA-R2R split.")
-]
-ModelOption = Annotated[Path | None, typer.Option(help="A trained model. Default: the shipped one.")]
-FeaturesOption = Annotated[Path | None, typer.Option(help="An HDF5 file of image features, in place of captions.")]
-_METRIC_TITLES = {
-    "sr": "SR",
-    "oracle_sr": "Oracle SR",
-    "spl": "SPL",
-    "ndtw": "nDTW",
-    "sdtw": "SDTW",
-    "cls": "CLS",
-    "ne": "Error m",
-    "oracle_error": "Oracle m",
-    "length": "Length m",
-}
 
 
 @commands.command()
 def train(
     out: Annotated[Path, typer.Option(help="The model's folder. The same command resumes an interrupted run.")],
-    data: Annotated[Path | None, typer.Option(help=_DATA)] = None,
+    data: Annotated[Path | None, typer.Option(help=DATA_HELP)] = None,
     episodes_file: EpisodesOption = Path("R2R_train.json"),
     features: FeaturesOption = None,
     navigator: Literal["planner", "duet", "gr-duet"] = "planner",
@@ -126,74 +114,3 @@ def _train_duet(
     chosen = choose_preset(preset, recorded.feature_width(), remembers=navigator == "gr-duet", **settings)
     trained = train_duet(recorded, chosen, out, start=start, seed=seed, device=device, progress=progress)
     return trained.training if trained else None
-
-
-@commands.command()
-def run(
-    data: DataOption,
-    episodes_file: EpisodesOption,
-    map_mode: Annotated[Literal["known", "retained", "fresh"], typer.Option("--map", help="What the robot knows.")],
-    out: Annotated[Path, typer.Option(help="The predictions, in R2R's submission format.")],
-    model: ModelOption = None,
-    features: FeaturesOption = None,
-    navigator: Annotated[str, typer.Option(metavar="|".join(NAVIGATORS))] = "planner",
-    shuffle: Annotated[int | None, typer.Option(metavar="SEED", help="Run in a shuffled order.")] = None,
-    gsa_order: Annotated[
-        bool, typer.Option("--gsa-order", help="Shuffle each building as GR-DUET's code does.")
-    ] = False,
-    device: DeviceOption = "cpu",
-) -> None:
-    """Run a navigator through episodes."""
-    from homing.hardware import pick_device
-    from homing.navigation.episodes import read_buildings, read_episodes, write_predictions
-    from homing.navigation.runs import MapMode, run_episodes, shuffled
-
-    episodes_file = find_episodes(data, episodes_file)
-    if out.is_dir() or out.resolve() == episodes_file.resolve():
-        raise InputError(f"Cannot write the predictions to {out}: it is {'a folder' if out.is_dir() else 'the input'}.")
-    if gsa_order and shuffle is None:
-        raise InputError("--gsa-order needs a seed: give --shuffle SEED.")
-    guide = load_navigator(navigator, model, pick_device(device))
-    episodes = read_episodes(episodes_file)
-    buildings = read_buildings(data, episodes, features=features)
-    order = episodes if shuffle is None else (shuffled_by_scan if gsa_order else shuffled)(episodes, shuffle)
-    with show_progress() as progress:
-        trips = run_episodes(guide, order, buildings, MapMode(map_mode), progress)
-    write_predictions(out, episodes, {episode_id: trip.route for episode_id, trip in trips.items()}, buildings)
-    print(f"Wrote {len(trips)} routes by the {navigator} to {out}.")
-
-
-@commands.command()
-def score(
-    predictions: Annotated[Path, typer.Argument(help="Routes in R2R's submission format.")],
-    data: DataOption,
-    episodes_file: EpisodesOption,
-    as_json: JsonOption = False,
-) -> None:
-    """Score predictions with the nine usual metrics."""
-    from homing.navigation import scoring
-    from homing.navigation.episodes import read_buildings, read_episodes, read_predictions
-
-    episodes = read_episodes(find_episodes(data, episodes_file))
-    scores = scoring.score(episodes, read_predictions(predictions), read_buildings(data, episodes, with_views=False))
-    if as_json:
-        print_json(scores)
-        return
-    rows = [
-        [name, summary["episodes"], *(_with_margin(summary, metric) for metric in _METRIC_TITLES)]
-        for name, summary in [*scores["buildings"].items(), ("All", scores)]
-    ]
-    print_table(["Building", "Episodes", *_METRIC_TITLES.values()], rows, "Means over episodes, with 95% intervals")
-    if scores["unmatched_predictions"]:
-        print(f"{scores['unmatched_predictions']} predictions are for other episodes, and were not scored.")
-
-
-def find_episodes(data: Path, episodes_file: Path) -> Path:
-    is_bare_name = len(episodes_file.parts) == 1 and not episodes_file.exists()
-    return find_split(data, episodes_file) or (data / "annotations" / episodes_file if is_bare_name else episodes_file)
-
-
-def _with_margin(summary: dict[str, Any], metric: str) -> str:
-    mean = summary[metric]
-    margin = max((abs(bound - mean) for bound in summary["intervals"].get(metric, ())), default=None)
-    return f"{mean:.1f}" if margin is None else f"{mean:.1f} ±{margin:.1f}"

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from homing.cli.output import DeviceOption, JsonOption, print_json, show_progress
+from homing.cli.options import DeviceOption, JsonOption
+from homing.cli.output import print_json, show_progress
 
 commands = typer.Typer()
 

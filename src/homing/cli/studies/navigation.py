@@ -5,9 +5,16 @@ from typing import Annotated
 
 import typer
 
-from homing.cli.adapting import JobsOption, RayAddressOption
-from homing.cli.output import OutOption, run_study
-from homing.cli.research import DataOption, EpisodesOption, ModelOption, find_episodes
+from homing.cli.options import (
+    DataOption,
+    EpisodesOption,
+    JobsOption,
+    ModelOption,
+    OutOption,
+    RayAddressOption,
+    find_episodes,
+)
+from homing.cli.output import run_study
 
 studies = typer.Typer()
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from homing.cli.output import DeviceOption, OutOption, run_study
-from homing.cli.research import DataOption, EpisodesOption, find_episodes
+from homing.cli.options import DataOption, DeviceOption, EpisodesOption, OutOption, find_episodes
+from homing.cli.output import run_study
 
 studies = typer.Typer()
 

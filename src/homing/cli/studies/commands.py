@@ -2,7 +2,8 @@
 
 import typer
 
-from homing.cli.output import OutOption, run_study
+from homing.cli.options import OutOption
+from homing.cli.output import run_study
 
 studies = typer.Typer()
 

@@ -1,4 +1,4 @@
-"""Commands that work on a site."""
+"""Commands that make trips, take feedback on them, and count both."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,15 +6,14 @@ from typing import Annotated
 
 import typer
 
-from homing.cli.output import DeviceOption, JsonOption, print_json
-from homing.cli.trip_flight import FlightSettings, describe_flight, fly_trip
+from homing.cli.options import PLACE_HELP, DeviceOption, JsonOption, SiteArgument
+from homing.cli.output import print_json
+from homing.cli.site.trip_flight import FlightSettings, describe_flight, fly_trip
 from homing.errors import HomingError, InputError
 from homing.site.site import Site
 
 commands = typer.Typer()
-SiteArgument = Annotated[Path, typer.Argument(metavar="SITE", help="The site's folder.")]
 TripArgument = Annotated[int, typer.Argument(metavar="TRIP", help="The trip's number, as `go` printed it.")]
-PLACE_HELP = "A place's id, its name, or x,y,z."
 _WAITING_SHOWN = 10
 
 

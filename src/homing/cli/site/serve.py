@@ -7,14 +7,11 @@ from typing import Annotated
 
 import typer
 
-from homing.cli.output import DeviceOption
-from homing.cli.sites import SiteArgument
+from homing.cli.options import DEFAULT_WORKERS, DeviceOption, SiteArgument, WorkersOption
 from homing.errors import InputError
 from homing.extras import require_extra
 
 commands = typer.Typer()
-WorkersOption = Annotated[int, typer.Option(min=1, max=64, help="Processes that plan trips, each on one core.")]
-DEFAULT_WORKERS = min(os.cpu_count() or 1, 4)
 
 
 @commands.command()

@@ -6,18 +6,14 @@ from typing import Annotated
 
 import typer
 
-from homing.cli.output import DeviceOption, JsonOption, print_json, show_progress
-from homing.cli.sites import SiteArgument
+from homing.cli.options import DeviceOption, JobsOption, JsonOption, RayAddressOption, SiteArgument
+from homing.cli.output import print_json, show_progress
 from homing.errors import HomingError
 from homing.learning.presets import Preset
 from homing.site.site import Site
 from homing.site.versions import Adaptation
 
 commands = typer.Typer()
-JobsOption = Annotated[
-    int | None, typer.Option(min=1, max=1024, help="Jobs at once, each on one thread. More than one needs Ray.")
-]
-RayAddressOption = Annotated[str | None, typer.Option(metavar="HOST:PORT", help="Run the jobs on this Ray cluster.")]
 
 
 @commands.command()

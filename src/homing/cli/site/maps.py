@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from homing.cli.output import DeviceOption, JsonOption, print_json, show_progress
-from homing.cli.sites import PLACE_HELP, SiteArgument
+from homing.cli.options import PLACE_HELP, DeviceOption, JsonOption, SiteArgument
+from homing.cli.output import print_json, show_progress
 from homing.errors import InputError
 from homing.site.site import Site
 from homing.world.building import Building

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from homing.cli.linked_flight import LinkOptions, describe_tracking, fly_linked, numbered
-from homing.cli.output import DeviceOption, JsonOption, print_json, show_progress
+from homing.cli.flight.linked_flight import LinkOptions, describe_tracking, fly_linked, numbered
+from homing.cli.options import DeviceOption, JsonOption
+from homing.cli.output import print_json, show_progress
 from homing.errors import HomingError, InputError
 from homing.flight.plan import DEFAULT_START, Geofence, format_point
 

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from homing.cli.output import OutOption, run_study
+from homing.cli.options import OutOption
+from homing.cli.output import run_study
 
 studies = typer.Typer()
 

@@ -6,9 +6,16 @@ from typing import Annotated
 
 import typer
 
-from homing.cli.adapting import JobsOption, RayAddressOption
-from homing.cli.output import DeviceOption, OutOption, run_study
-from homing.cli.research import DataOption, FeaturesOption, find_episodes
+from homing.cli.options import (
+    DataOption,
+    DeviceOption,
+    FeaturesOption,
+    JobsOption,
+    OutOption,
+    RayAddressOption,
+    find_episodes,
+)
+from homing.cli.output import run_study
 
 studies = typer.Typer()
 _EPISODES = [Path("R2R_val_unseen.json"), Path("REVERIE_val_unseen.json")]

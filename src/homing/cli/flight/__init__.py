@@ -1,0 +1,1 @@
+"""Commands that fly, and that train pilots."""

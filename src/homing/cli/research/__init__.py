@@ -1,0 +1,1 @@
+"""Commands that work on data in the format of Room-to-Room."""

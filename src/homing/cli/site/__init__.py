@@ -1,0 +1,1 @@
+"""Commands that make, use, teach and serve a site."""
