@@ -20,7 +20,7 @@ import pytest
 
 from homing import Site
 from homing.cli.app import main
-from homing.learning.paper import candidates
+from homing.learning.adapting import candidates
 from homing.navigation.planner.model import Model
 from homing.site.exporting import feedback_as_episodes, write_scan
 from homing.site.store import Store

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from homing import Site
 from homing.files import write_atomically
-from homing.learning.paper import candidates
+from homing.learning.adapting import candidates
 
 MOMENTS = int(os.environ.get("HOMING_TEST_MOMENTS", 3))
 

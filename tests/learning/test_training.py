@@ -6,8 +6,9 @@ import pytest
 import torch
 
 from homing import HomingError
-from homing.learning.corpus import Corpus, Replay
-from homing.learning.training import CHECKPOINT_FILE, TrainingConfig, train_planner
+from homing.learning.corpus import Corpus
+from homing.learning.planner.training import CHECKPOINT_FILE, TrainingConfig, train_planner
+from homing.learning.replay import Replay
 from homing.navigation.planner.model import Model
 from homing.navigation.planner.network import NetworkConfig
 from homing.navigation.planner.planner import Planner

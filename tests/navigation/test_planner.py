@@ -10,7 +10,7 @@ import torch
 from homing import Building, HomingError
 from homing.language.encoder import ENCODER_NAME, SentenceEncoder, load_encoder
 from homing.learning.corpus import Corpus
-from homing.learning.lessons import Journey
+from homing.learning.planner.lessons import Journey
 from homing.navigation.memory import Memory, observe
 from homing.navigation.planner.batch import pack
 from homing.navigation.planner.model import Model

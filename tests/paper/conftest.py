@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 from homing import Site
-from homing.learning.corpus import Corpus, Replay
+from homing.learning.corpus import Corpus
+from homing.learning.replay import Replay
 from homing.navigation.episodes import Episode
 from homing.navigation.planner.model import Model
 from homing.world.building import Building, Link, Place, View

@@ -7,9 +7,9 @@ import torch
 
 from homing import HomingError, Site
 from homing.language.encoder import load_encoder
+from homing.learning.adapting import candidates, update
 from homing.learning.backbones import load_model
 from homing.learning.duet.presets import SMALL
-from homing.learning.paper import candidates, method
 from homing.navigation.duet.model import DuetModel
 from homing.navigation.duet.network import DuetNetwork
 
@@ -27,7 +27,7 @@ def duet_folder(tmp_path_factory, replay):
 
 @pytest.fixture
 def site(tmp_path, corridor, duet_folder, monkeypatch):
-    monkeypatch.setattr(method, "_LEAST_ITERATIONS", 2)
+    monkeypatch.setattr(update, "_LEAST_ITERATIONS", 2)
     with Site.create(tmp_path / "site", corridor, duet_folder) as made:
         yield made
 

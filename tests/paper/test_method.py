@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from homing.learning.lessons import Journey
-from homing.learning.paper.candidates import stages_of
-from homing.learning.paper.corrections import Correction, Tally, correct
-from homing.learning.paper.entropy import minimise_entropy
-from homing.learning.paper.planner_dagger import charts_of, dagger, encode_once
-from homing.learning.paper.planner_rollouts import Expert, Rollout, sample_moves
+from homing.learning.adapting.candidates import stages_of
+from homing.learning.corrections import Correction, Tally, correct
+from homing.learning.planner.dagger import charts_of, dagger, encode_once
+from homing.learning.planner.entropy import minimise_entropy
+from homing.learning.planner.lessons import Journey
+from homing.learning.planner.rollouts import Expert, Rollout, sample_moves
 from homing.navigation.memory import Memory, observe
 from homing.navigation.planner.model import Model
 from homing.navigation.planner.planner import Planner

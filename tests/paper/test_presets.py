@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from homing import HomingError, Site
-from homing.learning.paper import candidates, method
+from homing.learning.adapting import candidates, update
 
 
 @pytest.fixture(autouse=True)
 def brief(monkeypatch):
-    monkeypatch.setattr(method, "_LEAST_ITERATIONS", 2)
+    monkeypatch.setattr(update, "_LEAST_ITERATIONS", 2)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from scipy.stats import ttest_rel
 
 from homing.cli.app import app
 from homing.errors import InputError
-from homing.learning.paper import method
+from homing.learning.adapting import update
 from homing.navigation.episodes import Episode, write_predictions
 from homing.studies.paper.jobs import Bench
 from homing.studies.paper.protocol import split_by_route
@@ -45,7 +45,7 @@ def test_the_paired_test_is_students_and_more_wordings_of_a_route_add_no_certain
 
 @pytest.fixture
 def study(tiny_data, planner_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(method, "_LEAST_ITERATIONS", 1)
+    monkeypatch.setattr(update, "_LEAST_ITERATIONS", 1)
     records = json.loads((tiny_data / "annotations/R2R_train.json").read_text())
     (tmp_path / "some.json").write_text(json.dumps([each for each in records if 5 <= len(each["path"]) <= 7][:12]))
 

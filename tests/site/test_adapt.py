@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from homing import HomingError, Site
-from homing.learning import adaptation
+from homing.learning.adapting import default as adaptation
 from homing.navigation.planner.model import Model
 
 NICKNAMES = {"the cave": "store", "the fishbowl": "meeting", "the igloo": "lab", "the oasis": "yard"}

@@ -1,33 +1,19 @@
-"""Buildings with episodes in them: what a planner trains on, and what it carries along to replay."""
+"""Buildings with episodes in them: what a navigator trains on, or is tested on."""
 
-import gzip
 import hashlib
-import io
-import json
 import random
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import torch
-from pydantic import BaseModel, TypeAdapter
-
-from homing.documents import MAX_FILE_BYTES, parse_document
-from homing.errors import InputError, ModelError
-from homing.language.encoder import EncodedText, SentenceEncoder
-from homing.learning.lessons import Journey, Lesson
+from homing.errors import InputError
 from homing.navigation.episodes import Episode, read_buildings, read_episodes
-from homing.navigation.memory import Memory
-from homing.navigation.planner.chart import Chart
-from homing.navigation.planner.sights import Sights
-from homing.progress import Progress, silent
 from homing.world.building import Building
-from homing.world.formats.homing_json import BuildingDocument, building_as_json
 from homing.world.generator.generate import generate
 
-_TEXTS_PER_REPORT = 2048
+HELD_OUT_SHARE = 0.07
 _SIDE = re.compile(r"\b(?:left|right)", re.IGNORECASE)
 _OTHER_SIDE = {"left": "right", "right": "left"}
 
@@ -102,61 +88,3 @@ class Corpus:
 
     def fingerprint(self) -> str:
         return hashlib.sha256(repr((self.episodes, self.place_count())).encode()).hexdigest()[:16]
-
-    def lessons(self, encoder: SentenceEncoder, sights: Sights, progress: Progress = silent) -> list[Lesson]:
-        charts = {scan: Chart(Memory.of(building), sights) for scan, building in self.buildings.items()}
-        journeys: dict[tuple[str, str, float | None, str], Journey] = {}
-        for episode in self.episodes:
-            journey = Journey(charts[episode.scan], episode.start, episode.heading_deg, episode.goal)
-            if not journeys.setdefault((episode.scan, episode.start, episode.heading_deg, episode.goal), journey).route:
-                raise InputError(f"Episode {episode.id}: no links lead from its start to its goal.")
-        texts = encode_in_bulk(encoder, [episode.text for episode in self.episodes], progress)
-        return [
-            Lesson(text, journeys[episode.scan, episode.start, episode.heading_deg, episode.goal])
-            for text, episode in zip(texts, self.episodes, strict=True)
-        ]
-
-
-def encode_in_bulk(encoder: SentenceEncoder, texts: Sequence[str], progress: Progress = silent) -> list[EncodedText]:
-    """Token states to train on, in half the memory."""
-    encoded: list[EncodedText] = []
-    for first in range(0, len(texts), _TEXTS_PER_REPORT):
-        encoded += encoder.encode(texts[first : first + _TEXTS_PER_REPORT], torch.bfloat16)
-        progress("Reading instructions", len(encoded), len(texts))
-    return encoded
-
-
-class _StoredCorpus(BaseModel):
-    buildings: dict[str, BuildingDocument]
-    episodes: list[Episode]
-
-
-@dataclass(frozen=True)
-class Replay:
-    rehearsal: Corpus
-    """Some of what the model trained on, to mix into adaptation."""
-    check: Corpus
-    """Episodes that it never trained on, to tell whether adaptation made it forget."""
-
-    def to_bytes(self) -> bytes:
-        document = [
-            {
-                "buildings": {scan: building_as_json(building) for scan, building in corpus.buildings.items()},
-                "episodes": [asdict(episode) for episode in corpus.episodes],
-            }
-            for corpus in (self.rehearsal, self.check)
-        ]
-        return gzip.compress(json.dumps(document).encode(), mtime=0)
-
-    @classmethod
-    def from_bytes(cls, content: bytes | None) -> "Replay":
-        if not content:
-            raise ModelError("This model carries nothing to replay, so it cannot be adapted.")
-        with gzip.open(io.BytesIO(content)) as file:
-            schema = TypeAdapter(tuple[_StoredCorpus, _StoredCorpus])
-            stored = parse_document(file.read(MAX_FILE_BYTES), schema, "The model's replay")
-        rehearsal, check = (
-            Corpus({scan: document.build(scan) for scan, document in corpus.buildings.items()}, corpus.episodes)
-            for corpus in stored
-        )
-        return cls(rehearsal, check)

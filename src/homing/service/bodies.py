@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, Strict, ValidatorFunctionWrapHandler, WrapValidator
 
-from homing.learning.presets import Preset
+from homing.learning.adapting.presets import Preset
 from homing.navigation.trips import MAX_INSTRUCTION_CHARACTERS
 from homing.world.building import MAX_COORDINATE_M, LinkKind
 

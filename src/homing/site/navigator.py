@@ -8,8 +8,8 @@ from homing.hardware import pick_device
 from homing.language.encoder import EncodedText, load_encoder
 from homing.language.wording import personalise
 from homing.learning.backbones import load_model, navigator_of
-from homing.learning.guidance import Guided
-from homing.learning.resolver import Resolver
+from homing.learning.resolving.guidance import Guided
+from homing.learning.resolving.resolver import Resolver
 from homing.navigation.memory import Memory
 from homing.navigation.planner.model import Model
 from homing.navigation.planner.planner import Planner

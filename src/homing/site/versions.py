@@ -11,7 +11,7 @@ from typing import Any
 
 from homing.errors import ModelError, SiteError
 from homing.files import sync_folder
-from homing.learning.presets import check_preset
+from homing.learning.adapting.presets import check_preset
 from homing.navigation.memory import Memory
 from homing.progress import Progress
 from homing.site.store import FIRST_MODEL, ModelVersion, Store
@@ -58,9 +58,9 @@ class Versions:
         `call` runs the training, which may be on another machine.
         """
         check_preset(preset)
-        from homing.learning.adaptation import learnable
+        from homing.learning.adapting.candidates import Candidate, make_candidate
+        from homing.learning.adapting.default import learnable
         from homing.learning.backbones import load_model
-        from homing.learning.paper.candidates import Candidate, make_candidate
 
         started_s = perf_counter()
         with self._exclusive():

@@ -86,7 +86,7 @@ def _train_planner(
     members: int | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
-    from homing.learning.training import TrainingConfig, train_planner
+    from homing.learning.planner.training import TrainingConfig, train_planner
     from homing.navigation.planner.network import NetworkConfig
 
     network = NetworkConfig(**_given(members=members), feature_width=recorded.feature_width() if recorded else 0)

@@ -9,7 +9,7 @@ import typer
 from homing.cli.options import DeviceOption, JobsOption, JsonOption, RayAddressOption, SiteArgument
 from homing.cli.output import print_json, show_progress
 from homing.errors import HomingError
-from homing.learning.presets import Preset
+from homing.learning.adapting.presets import Preset
 from homing.site.site import Site
 from homing.site.versions import Adaptation
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 import torch
 
 from homing.errors import InputError
-from homing.learning.corpus import Corpus, Replay
+from homing.learning.corpus import Corpus
 from homing.learning.duet.lessons import Correction, corrected_lessons, source_lessons
 from homing.learning.duet.presets import PUBLISHED_ADAPTATION, SMALL_ADAPTATION
 from homing.learning.duet.trainer import Recipe, Trainer, batch_pairs
 from homing.learning.experts import ExpertKind
+from homing.learning.replay import Replay
 from homing.navigation.duet.model import DuetModel
 from homing.navigation.duet.senses import Senses
 from homing.progress import Progress, silent

@@ -15,7 +15,7 @@ from homing.learning.duet.learner import Learner
 from homing.learning.duet.lessons import Ground, Lesson
 from homing.learning.duet.rollouts import Recollection, Rollout
 from homing.learning.experts import ExpertKind
-from homing.learning.optimising import Schedule
+from homing.learning.schedules import Schedule
 from homing.navigation.duet.network import DuetNetwork
 from homing.navigation.duet.senses import Senses
 

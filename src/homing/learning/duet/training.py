@@ -12,16 +12,16 @@ import torch
 
 from homing.files import write_atomically
 from homing.language.encoder import load_encoder
-from homing.learning.calibrating import fit_logistic
 from homing.learning.checkpoints import CHECKPOINT_FILE, check_same_run, read_checkpoint
-from homing.learning.corpus import Corpus, Replay
+from homing.learning.corpus import HELD_OUT_SHARE, Corpus
 from homing.learning.duet.initial import initialise
 from homing.learning.duet.lessons import Lesson, source_lessons
 from homing.learning.duet.presets import Preset
 from homing.learning.duet.processes import Team, join_team
 from homing.learning.duet.rollouts import Recollection
 from homing.learning.duet.trainer import Trainer, batch_pairs
-from homing.learning.training import TrainingConfig
+from homing.learning.logistic import fit_logistic
+from homing.learning.replay import Replay
 from homing.navigation.duet.model import DuetModel
 from homing.navigation.duet.navigator import GrDuet
 from homing.navigation.duet.network import DuetNetwork
@@ -72,7 +72,7 @@ def train_duet(
         if reads_captions and not start:
             model.encoder_fingerprint = load_encoder().fingerprint
         senses = Senses(model)
-        learned, held_out = corpus.split(TrainingConfig.held_out_share)
+        learned, held_out = corpus.split(HELD_OUT_SHARE)
         lessons = source_lessons(learned + learned.mirrored() if reads_captions else learned, senses, progress)
         if not start:
             spread = lessons[:: 1 + len(lessons) // _PANORAMAS_TO_START_FROM]

@@ -45,7 +45,7 @@ class DuetModel:
     training: dict[str, Any] = field(default_factory=dict)
     """How it was made, for people to read."""
     replay: bytes | None = None
-    """Some source data to mix into adaptation: see `homing.learning.corpus.Replay`."""
+    """Some source data to mix into adaptation: see `homing.learning.replay.Replay`."""
 
     @classmethod
     def load(cls, path: Path) -> "DuetModel":

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from homing.learning.paper.corrections import correct
+from homing.learning.corrections import correct
 from homing.studies.paper.lab import Lab
 from homing.studies.paper.protocol import Stage, Trial
 from homing.studies.paper.trips import Estimate

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from homing.hardware import pick_device
+from homing.learning.adapting.candidates import make_candidate
+from homing.learning.adapting.update import Update
 from homing.learning.backbones import AnyModel, navigator_of
 from homing.learning.corpus import Corpus
+from homing.learning.corrections import correct
 from homing.learning.experts import ExpertKind
 from homing.learning.feedback import Feedback
-from homing.learning.guidance import Guided
-from homing.learning.paper.candidates import make_candidate
-from homing.learning.paper.corrections import correct
-from homing.learning.paper.entropy import minimise_entropy
-from homing.learning.paper.method import Update
-from homing.learning.paper.planner_dagger import encode_once
-from homing.learning.resolver import Resolver
+from homing.learning.planner.dagger import encode_once
+from homing.learning.planner.entropy import minimise_entropy
+from homing.learning.resolving.guidance import Guided
+from homing.learning.resolving.resolver import Resolver
 from homing.navigation.episodes import Episode
 from homing.navigation.memory import Memory, observe
 from homing.navigation.planner.model import Model

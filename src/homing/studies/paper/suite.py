@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from homing.errors import InputError
 from homing.learning.backbones import AnyModel, load_model
-from homing.learning.corpus import Corpus, Replay
+from homing.learning.corpus import Corpus
+from homing.learning.replay import Replay
 from homing.studies.paper.amounts import study_amounts
 from homing.studies.paper.baselines import study_baselines
 from homing.studies.paper.examples import study_examples

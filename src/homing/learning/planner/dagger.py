@@ -13,9 +13,10 @@ from homing.errors import InputError
 from homing.language.encoder import EncodedText, load_encoder
 from homing.learning.corpus import Corpus
 from homing.learning.experts import ExpertKind
-from homing.learning.lessons import Journey
-from homing.learning.optimising import Optimiser, Schedule, shuffled_forever
-from homing.learning.paper.planner_rollouts import Expert, Rollout, sample_moves
+from homing.learning.planner.lessons import Journey
+from homing.learning.planner.optimising import Optimiser
+from homing.learning.planner.rollouts import Expert, Rollout, sample_moves
+from homing.learning.schedules import Schedule, shuffled_forever
 from homing.navigation.memory import Memory
 from homing.navigation.planner.chart import Chart
 from homing.navigation.planner.model import Model

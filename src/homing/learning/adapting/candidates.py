@@ -8,15 +8,16 @@ import torch
 
 from homing.errors import InputError
 from homing.hardware import pick_device
-from homing.learning import adaptation
-from homing.learning.adaptation import MOST_FORGOTTEN_PERCENT, MOST_HELD_OUT, Candidate
+from homing.learning.adapting import default as adaptation
+from homing.learning.adapting.default import MOST_FORGOTTEN_PERCENT, MOST_HELD_OUT, Candidate
+from homing.learning.adapting.update import Update
 from homing.learning.backbones import AnyModel, navigator_of
-from homing.learning.corpus import Corpus, Replay
+from homing.learning.corpus import Corpus
+from homing.learning.corrections import PAPER_ROUTE_PLACES, Correction, correct
 from homing.learning.experts import ExpertKind
 from homing.learning.feedback import Feedback
-from homing.learning.guidance import as_heard
-from homing.learning.paper.corrections import PAPER_ROUTE_PLACES, Correction, correct
-from homing.learning.paper.method import Update
+from homing.learning.replay import Replay
+from homing.learning.resolving.guidance import as_heard
 from homing.navigation.episodes import Episode
 from homing.navigation.memory import Memory
 from homing.navigation.planner.model import Model

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from homing.language.encoder import EncodedText, load_encoder
 from homing.learning.experts import ExpertKind, distances_between_m, expert_costs
-from homing.learning.lessons import Exercise, Journey, thin_out
+from homing.learning.planner.lessons import Exercise, Journey, thin_out
 from homing.navigation.planner.batch import pack
 from homing.navigation.planner.chart import Chart, RouteTree
 from homing.navigation.planner.network import RouteNetwork

@@ -8,12 +8,11 @@ from importlib.resources import files
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
 
 from homing.language.encoder import SentenceEncoder
-from homing.learning.corpus import Corpus, encode_in_bulk
+from homing.learning.corpus import Corpus
+from homing.learning.logistic import fit_logistic
+from homing.learning.planner.lessons import encode_in_bulk
 from homing.navigation.planner.calibration import Calibration, log_odds
 from homing.navigation.planner.model import Model
 from homing.navigation.planner.planner import Planner
@@ -42,19 +41,6 @@ def calibrate(model: Model, held_out: Corpus, progress: Progress) -> tuple[Calib
         instruction_weights=_fit_instruction_weights(planner.encoder, texts),
     )
     return calibration, success_percent
-
-
-def fit_logistic(features: ArrayLike, outcomes: ArrayLike, prior: ArrayLike, prior_weight: float) -> tuple[float, ...]:
-    """Logistic regression, its intercept last, drawn toward prior coefficients."""
-    wanted, prior = np.asarray(outcomes, dtype=float), np.asarray(prior, dtype=float)
-    inputs = np.column_stack([np.asarray(features, dtype=float), np.ones(len(wanted))])
-
-    def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, pull = inputs @ weights, weights - prior
-        loss = -log_expit((2 * wanted - 1) * logits).sum() + prior_weight * pull @ pull / 2
-        return loss, inputs.T @ (expit(logits) - wanted) + prior_weight * pull
-
-    return tuple(minimize(cost, prior, jac=True, method="L-BFGS-B").x.round(4).tolist())
 
 
 def _fit_instruction_weights(encoder: SentenceEncoder, training_texts: list[str]) -> tuple[float, ...]:

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from homing.language.encoder import load_encoder
 from homing.language.wording import personalise, read_wording
 from homing.learning.backbones import AnyModel
-from homing.learning.corpus import Replay, encode_in_bulk
 from homing.learning.feedback import Feedback
-from homing.learning.fine_tuning import FineTuningConfig, Objection, fine_tune
-from homing.learning.lessons import Journey, Lesson
-from homing.learning.optimising import logits_of
+from homing.learning.planner.fine_tuning import FineTuningConfig, Objection, fine_tune
+from homing.learning.planner.lessons import Journey, Lesson, encode_in_bulk, lessons_of
+from homing.learning.planner.optimising import logits_of
+from homing.learning.replay import Replay
 from homing.navigation.memory import Memory
 from homing.navigation.planner.belief import Belief, decide
 from homing.navigation.planner.chart import Chart
@@ -129,7 +129,7 @@ def adapt(
 def _read_replay(content: bytes | None) -> tuple[Sights, list[Lesson], list[Lesson]]:
     encoder, replay = load_encoder(), Replay.from_bytes(content)
     sights = Sights(encoder, torch.bfloat16, (replay.rehearsal + replay.check).place_count())
-    rehearsal, tests = (corpus.lessons(encoder, sights) for corpus in (replay.rehearsal, replay.check))
+    rehearsal, tests = (lessons_of(corpus, encoder, sights) for corpus in (replay.rehearsal, replay.check))
     return sights, rehearsal, tests
 
 

@@ -13,11 +13,13 @@ import torch
 
 from homing.files import write_atomically
 from homing.language.encoder import load_encoder
-from homing.learning.calibrating import calibrate
 from homing.learning.checkpoints import CHECKPOINT_FILE, check_same_run, read_checkpoint
-from homing.learning.corpus import Corpus, Replay
-from homing.learning.lessons import Exercise, Journey, Lesson
-from homing.learning.optimising import Optimiser, Schedule
+from homing.learning.corpus import HELD_OUT_SHARE, Corpus
+from homing.learning.planner.calibrating import calibrate
+from homing.learning.planner.lessons import Exercise, Journey, Lesson, lessons_of
+from homing.learning.planner.optimising import Optimiser
+from homing.learning.replay import Replay
+from homing.learning.schedules import Schedule
 from homing.navigation.planner.calibration import Calibration
 from homing.navigation.planner.model import CONFIG_FILE, Model
 from homing.navigation.planner.network import NetworkConfig, RouteNetwork
@@ -36,7 +38,7 @@ class TrainingConfig:
     batch_size: int = 64
     learning_rate: float = 2.5e-3
     weight_decay: float = 0.05
-    held_out_share: float = 0.07
+    held_out_share: float = HELD_OUT_SHARE
     most_places: int = 48
     patchy_map_share: float = 0.2
     no_heading_share: float = 0.04
@@ -68,7 +70,7 @@ def train_planner(
     sights = Sights(
         encoder, torch.bfloat16, sum(corpus.place_count() for corpus in corpora), config.network.feature_width
     )
-    lessons = sum(corpora[1:], corpora[0]).lessons(load_encoder(device), sights, progress)
+    lessons = lessons_of(sum(corpora[1:], corpora[0]), load_encoder(device), sights, progress)
     pairs = len(learned.episodes) if recorded else 0
     variants = [*zip(lessons[:pairs], lessons[pairs : 2 * pairs], strict=True), *zip(lessons[2 * pairs :])]
 

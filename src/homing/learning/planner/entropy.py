@@ -9,8 +9,9 @@ from itertools import islice
 import torch
 from torch import nn
 
-from homing.learning.optimising import logits_of, shuffled_forever
-from homing.learning.paper.planner_dagger import charts_of, encode_once
+from homing.learning.planner.dagger import charts_of, encode_once
+from homing.learning.planner.optimising import logits_of
+from homing.learning.schedules import shuffled_forever
 from homing.navigation.memory import Memory
 from homing.navigation.planner.model import Model
 from homing.navigation.trips import Request

@@ -8,11 +8,11 @@ import torch
 
 from homing.learning.backbones import AnyModel
 from homing.learning.corpus import Corpus
+from homing.learning.corrections import Correction
 from homing.learning.duet.adaptation import dagger as duet_dagger
 from homing.learning.duet.presets import PUBLISHED_ADAPTATION, SMALL_ADAPTATION
 from homing.learning.experts import ExpertKind
-from homing.learning.paper import planner_dagger
-from homing.learning.paper.corrections import Correction
+from homing.learning.planner import dagger as planner_dagger
 from homing.navigation.planner.model import Model
 from homing.progress import Progress, silent
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from homing.language.encoder import load_encoder
 from homing.language.wording import ANY_PLACE, OWN_PLACE, Wording, is_level, near_synonyms, read_wording
 from homing.learning.feedback import Feedback
-from homing.learning.recall import Recall
-from homing.learning.teachings import Teachings, rule
+from homing.learning.resolving.recall import Recall
+from homing.learning.resolving.teachings import Teachings, rule
 from homing.navigation.memory import Memory
 from homing.navigation.place_names import PlaceNames
 from homing.navigation.place_things import PlaceThings

@@ -8,7 +8,7 @@ import numpy as np
 
 from homing.language.encoder import EncodedText
 from homing.language.wording import personalise
-from homing.learning.resolver import Resolver
+from homing.learning.resolving.resolver import Resolver
 from homing.navigation.memory import Memory
 from homing.navigation.planner.belief import Belief, decide
 from homing.navigation.planner.planner import Planner

@@ -12,8 +12,9 @@ import numpy as np
 import torch
 
 from homing.language.encoder import EncodedText
-from homing.learning.lessons import Exercise, Journey, Lesson, thin_out
-from homing.learning.optimising import Optimiser, Schedule, logits_of, shuffled_forever
+from homing.learning.planner.lessons import Exercise, Journey, Lesson, thin_out
+from homing.learning.planner.optimising import Optimiser, logits_of
+from homing.learning.schedules import Schedule, shuffled_forever
 from homing.navigation.planner.chart import Chart
 from homing.navigation.planner.network import RouteNetwork
 from homing.progress import Progress, silent

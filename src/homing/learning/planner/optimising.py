@@ -1,9 +1,6 @@
 """The gradient step that training and adaptation share."""
 
-import random
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -11,26 +8,14 @@ from torch import Tensor
 from homing.errors import ModelError
 from homing.hardware import mixed_precision
 from homing.language.encoder import EncodedText, load_encoder
-from homing.learning.lessons import Exercise, route_loss
+from homing.learning.planner.lessons import Exercise, route_loss
+from homing.learning.schedules import Schedule
 from homing.navigation.planner.batch import pack
 from homing.navigation.planner.chart import RouteTree
 from homing.navigation.planner.network import RouteNetwork
 from homing.navigation.planner.sights import Sights
 
-Item = TypeVar("Item")
 _LEAST_HIDDEN_WIDTH = 32
-
-
-@dataclass(frozen=True)
-class Schedule:
-    """The rate warms up, holds, and falls in a line to almost nothing over the last 70% of the steps."""
-
-    steps: int
-    peak_rate: float
-
-    def rate(self, step: int) -> float:
-        warm_up = (step + 1) / min(60, 1 + self.steps / 10)
-        return self.peak_rate * min(warm_up, 1.0, max((1 - step / self.steps) / 0.7, 0.02))
 
 
 class Optimiser:
@@ -72,8 +57,3 @@ def logits_of(
     device = next(network.parameters()).device
     with mixed_precision(device):
         return network(pack(load_encoder(), sights.table, texts, forests).to(device))
-
-
-def shuffled_forever(items: Sequence[Item], rng: random.Random) -> Iterator[Item]:
-    while items:
-        yield from rng.sample(items, len(items))

@@ -4,20 +4,26 @@ import math
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from homing.language.encoder import EncodedText
+from homing.errors import InputError
+from homing.language.encoder import EncodedText, SentenceEncoder
+from homing.learning.corpus import Corpus
+from homing.navigation.memory import Memory
 from homing.navigation.planner.chart import Chart, RouteTree
+from homing.navigation.planner.sights import Sights
+from homing.progress import Progress, silent
 
 _TARGET_SPREAD_M = 0.7
 _TARGET_REACH_M = 4.0
 _HIDDEN = -1e4
 _FIRST_VISIT_WEIGHT = 1.5
+_TEXTS_PER_REPORT = 2048
 
 
 @dataclass(frozen=True)
@@ -107,6 +113,25 @@ class Journey:
 class Lesson:
     text: EncodedText
     journey: Journey
+
+
+def lessons_of(corpus: Corpus, encoder: SentenceEncoder, sights: Sights, progress: Progress = silent) -> list[Lesson]:
+    charts = {scan: Chart(Memory.of(building), sights) for scan, building in corpus.buildings.items()}
+    journey_of = cache(Journey)
+    journeys = [journey_of(charts[each.scan], each.start, each.heading_deg, each.goal) for each in corpus.episodes]
+    for episode, journey in zip(corpus.episodes, journeys, strict=True):
+        if not journey.route:
+            raise InputError(f"Episode {episode.id}: no links lead from its start to its goal.")
+    return list(map(Lesson, encode_in_bulk(encoder, [each.text for each in corpus.episodes], progress), journeys))
+
+
+def encode_in_bulk(encoder: SentenceEncoder, texts: Sequence[str], progress: Progress = silent) -> list[EncodedText]:
+    """Token states to train on, in half the memory."""
+    encoded: list[EncodedText] = []
+    for first in range(0, len(texts), _TEXTS_PER_REPORT):
+        encoded += encoder.encode(texts[first : first + _TEXTS_PER_REPORT], torch.bfloat16)
+        progress("Reading instructions", len(encoded), len(texts))
+    return encoded
 
 
 def thin_out(

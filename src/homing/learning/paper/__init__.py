@@ -1,1 +1,0 @@
-"""The method of "User-Feedback-Driven Continual Adaptation for Vision-and-Language Navigation", for any navigator."""

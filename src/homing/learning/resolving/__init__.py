@@ -1,0 +1,1 @@
+"""Letting corrections and place names count at once, with no training."""
