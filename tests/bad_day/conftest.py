@@ -23,7 +23,7 @@ from homing.cli.app import main
 from homing.learning.adapting import candidates
 from homing.navigation.planner.model import Model
 from homing.site.exporting import feedback_as_episodes, write_scan
-from homing.site.store import Store
+from homing.site.storage.store import Store
 from homing.world.building import Building
 from homing.world.formats.homing_json import building_as_json
 
@@ -171,7 +171,7 @@ class Desk:
 
 
 def _count_steps(at_step):
-    count, run, close = itertools.count(), Store._run, Store.close
+    count, run, close = itertools.count(), Store.run, Store.close
 
     def on_event(event, arguments):
         if event in _FILE_EVENTS or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
@@ -179,7 +179,7 @@ def _count_steps(at_step):
 
     sys.dont_write_bytecode = True
     sys.addaudithook(on_event)
-    Store._run = lambda *arguments: (at_step(next(count)), run(*arguments))[1]
+    Store.run = lambda *arguments: (at_step(next(count)), run(*arguments))[1]
     Store.close = lambda store: (at_step(next(count)), close(store))
 
 

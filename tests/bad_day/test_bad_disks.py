@@ -57,7 +57,7 @@ def test_output_to_a_full_disk_fails_in_one_line(desk):
 
 
 def test_a_site_that_stays_locked_is_named(desk, monkeypatch):
-    monkeypatch.setattr("homing.site.store._LOCK_WAIT_S", 0.01)
+    monkeypatch.setattr("homing.site.storage.database._LOCK_WAIT_S", 0.01)
     with closing(sqlite3.connect(desk.folder / "site/site.sqlite")) as other, Site.open(desk.folder / "site") as site:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(HomingError, match="another process has kept it locked"):

@@ -6,7 +6,7 @@ import pytest
 from homing import HomingError, Site
 from homing.learning.backbones import load_model
 from homing.site.exporting import feedback_as_episodes
-from homing.site.store import StorageError
+from homing.site.storage.database import StorageError
 
 DAMAGE = {
     "emptied": lambda content: b"",

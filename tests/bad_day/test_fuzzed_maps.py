@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from homing import Building, HomingError
 from homing.site.mapping import SiteMap
-from homing.site.store import Store
+from homing.site.storage.store import Store
 from homing.world.inspection import warnings_about
 
 LEVEL = {

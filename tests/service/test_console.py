@@ -34,7 +34,7 @@ def clinic_api(serve, clinic, tmp_path_factory):
             for called, goal in (("cave", "store"), ("fishbowl", "meeting"), ("igloo", "lab"), ("oasis", "yard")):
                 site.feedback(site.go(f"go to the {called}", start, user="ben").id, goal=goal)
         shutil.copytree(site.path / "models/1", site.path / "models/2")
-        site._store.add_model(2, [], "A copy of the first.")
+        site._store.models.add(2, [], "A copy of the first.")
     with serve(site.path) as api:
         yield api
 

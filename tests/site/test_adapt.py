@@ -106,7 +106,7 @@ def test_only_one_adaptation_runs_at_a_time(corrected):
 
 
 @pytest.mark.parametrize(
-    "dying", ["homing.navigation.model_folders.write_atomically", "homing.site.store.Store.add_model"]
+    "dying", ["homing.navigation.model_folders.write_atomically", "homing.site.storage.models.ModelTable.add"]
 )
 def test_being_killed_while_saving_leaves_the_site_working(corrected, dying):
     script = f"""

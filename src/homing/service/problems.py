@@ -9,7 +9,8 @@ from starlette.exceptions import HTTPException
 
 from homing.errors import HomingError, InputError, ModelError
 from homing.service.errors import BusyError, UnknownDriveError, WorkerError
-from homing.site.store import StorageError, UnknownTripError
+from homing.site.storage.database import StorageError
+from homing.site.storage.trips import UnknownTripError
 
 _STATUSES: dict[type[Exception], int] = {
     UnknownTripError: 404,

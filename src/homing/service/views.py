@@ -1,12 +1,14 @@
 """A site's state, put into answers."""
 
+import math
 import re
 from collections import defaultdict
 from itertools import accumulate
 
 from homing.service import answers
 from homing.site.site import Site
-from homing.site.store import PastTrip
+from homing.site.storage.feedback import JudgedTrip
+from homing.site.storage.trips import PastTrip
 from homing.world.building import Building, PlaceReference
 
 _RECENT_TRIPS = 10
@@ -44,20 +46,21 @@ def standing_feedback(past: PastTrip) -> answers.Feedback:
 
 
 def users_of(site: Site) -> answers.Users:
-    trips_of: dict[str | None, list[tuple[int, str, bool]]] = defaultdict(list)
-    for user, trip_id, time, was_right in site.verdicts():
-        trips_of[user].append((trip_id, time, was_right))
+    trips_of: dict[str | None, list[JudgedTrip]] = defaultdict(list)
+    for trip in site.verdicts():
+        trips_of[trip.user].append(trip)
     busiest = sorted(trips_of, key=lambda user: -len(trips_of[user]))[:_MOST_USERS]
     return answers.Users(users=[_user(user, trips_of[user]) for user in busiest])
 
 
-def _user(user: str | None, trips: list[tuple[int, str, bool]]) -> answers.User:
-    right_so_far = list(accumulate((was_right for _, _, was_right in trips), initial=0))
+def _user(user: str | None, trips: list[JudgedTrip]) -> answers.User:
+    right_so_far = list(accumulate((trip.was_right for trip in trips), initial=0))
+    stride = math.ceil(len(trips) / _MOST_MOMENTS)
     moments = []
-    for count in reversed(range(len(trips), 0, -(1 + (len(trips) - 1) // _MOST_MOMENTS))):
-        (trip_id, time, _), recent = trips[count - 1], min(count, _RECENT_TRIPS)
+    for count in reversed(range(len(trips), 0, -stride)):  # so that the newest is among them
+        trip, recent = trips[count - 1], min(count, _RECENT_TRIPS)
         success = (right_so_far[count] - right_so_far[count - recent]) / recent
-        moments.append(answers.Moment(trip=trip_id, time=time, success=success))
+        moments.append(answers.Moment(trip=trip.id, time=trip.time, success=success))
     return answers.User(user=user, judged=len(trips), right=right_so_far[-1], moments=moments)
 
 

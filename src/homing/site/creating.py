@@ -4,9 +4,11 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from homing.errors import SiteError
+from homing.errors import InputError, SiteError
 from homing.files import claiming, explaining_writes, sync_folder
-from homing.site.store import DATABASE_FILE, MapSource, Store
+from homing.progress import Progress
+from homing.site.storage.map import MapSource
+from homing.site.storage.store import DATABASE_FILE, Store
 from homing.site.versions import install_first_model
 from homing.world.building import Building
 
@@ -21,6 +23,18 @@ def check_vacant(folder: Path) -> None:
     )
     if not is_vacant or (folder / DATABASE_FILE).exists():
         raise SiteError(f"{folder} already exists. Open it, or choose another name for the new site.")
+
+
+def in_words(building: Building, device: str, progress: Progress) -> Building:
+    """The building, checked and fit to be stored: with what its photos show, in place of the photos."""
+    if not isinstance(building, Building):
+        raise InputError(f"A site needs a Building, as from Building.load(...), not a {type(building).__name__}.")
+    building.check()
+    if not any(place.photos for place in building.places.values()):
+        return building
+    from homing.vision.photos import describe_photos
+
+    return describe_photos(building, progress, device=device)
 
 
 def create_site(folder: Path, building: Building, source: MapSource, model: Path | None) -> None:

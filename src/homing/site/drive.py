@@ -33,6 +33,6 @@ class Drive:
         self._has_begun = True
         with self._lock:
             decision = self._walk.step(self._report(observation))
-        if decision.stop:
-            self.trip = self._save(replace(decision, route=self._walk.route))
+            if decision.stop:
+                self.trip = self._save(replace(decision, route=self._walk.route))
         return decision

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from homing.errors import InputError
 from homing.files import write_atomically
 from homing.site.site import Site
-from homing.site.store import PastTrip
+from homing.site.storage.trips import PastTrip
 from homing.world.building import PANORAMA_VIEWS, Building, Place, View
 
 MOST_PLACES = 3000  # A connectivity file has a flag for every pair of places.

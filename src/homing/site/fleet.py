@@ -8,7 +8,7 @@ from homing.errors import HomingError
 from homing.fanout import Pool
 from homing.progress import Progress, silent
 from homing.site.mapping import SiteMap
-from homing.site.store import Store
+from homing.site.storage.store import Store
 from homing.site.versions import Adaptation, Versions
 
 

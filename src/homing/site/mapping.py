@@ -7,14 +7,16 @@ from dataclasses import replace
 from homing.errors import InputError
 from homing.learning.feedback import Feedback
 from homing.navigation.memory import Memory, Observation, observe
-from homing.site.store import MapChanges, Store
-from homing.world.building import MAX_PLACES, Building, Link, Place
+from homing.navigation.trips import check_text
+from homing.site.storage.map import MapChanges
+from homing.site.storage.store import Store
+from homing.world.building import MAX_LABEL_CHARACTERS, MAX_PLACES, Building, Link, Place
 
 
 class SiteMap:
     def __init__(self, store: Store, *, with_views: bool = True) -> None:
         self._store, self._with_views = store, with_views
-        self._building, self._memory = Building(store.building_name(), [], []), Memory()
+        self._building, self._memory = Building(store.map.building_name(), [], []), Memory()
         self._revision, self._last_visit_id = -1, 0
         self._stored_visits: set[str] = set()
 
@@ -24,8 +26,8 @@ class SiteMap:
 
     @property
     def building(self) -> Building:
-        if self._store.map_revision() != self._revision:
-            changes = self._store.map_changes_after(self._revision, with_views=self._with_views)
+        if self._store.map.revision() != self._revision:
+            changes = self._store.map.changes_after(self._revision, with_views=self._with_views)
             with self._store.decoding():
                 if changes.is_whole:
                     self._start_over(changes)
@@ -38,7 +40,7 @@ class SiteMap:
     def memory(self) -> Memory:
         """What has been discovered so far, by this process or any other."""
         building = self.building
-        for visit_id, place in self._store.visits_after(self._last_visit_id):
+        for visit_id, place in self._store.map.visits_after(self._last_visit_id):
             if place not in building.places:
                 break  # another process has only just reported it
             self._memory.record(observe(building, place))
@@ -53,8 +55,9 @@ class SiteMap:
             with self._store.transaction():
                 yield
                 if len(self._memory.visited) > len(self._stored_visits):
-                    self._store.add_visits(place for place in self._memory.visited if place not in self._stored_visits)
-                    self._reroute(self._store.feedback_with_goals(only_waiting=True))
+                    gained = [place for place in self._memory.visited if place not in self._stored_visits]
+                    self._store.map.add_visits(gained)
+                    self._reroute(self._store.feedback.without_routes())
         except BaseException:
             self._last_visit_id, self._stored_visits = 0, set()
             raise
@@ -71,9 +74,11 @@ class SiteMap:
         return observe(self.building, place.id)
 
     def name(self, place: str, name: str | None) -> None:
+        if name is not None:
+            check_text("name", name, MAX_LABEL_CHARACTERS)
         with self._changing():
-            self._store.give_name(place, name)
-            self._store.mark_map_changed([place])
+            self._store.map.give_name(place, name)
+            self._store.map.mark_changed([place])
 
     def set_closed(self, one: str, other: str, *, closed: bool) -> None:
         if other not in self.building.links[one] and one not in self.building.links[other]:
@@ -81,14 +86,14 @@ class SiteMap:
                 f"No link joins {one} and {other}. {one} links to {', '.join(self.building.links[one]) or 'nothing'}."
             )
         with self._changing():
-            self._store.set_closed(one, other, closed)
-            self._store.mark_map_changed([one, other])
+            self._store.map.set_closed(one, other, closed)
+            self._store.map.mark_changed([one, other])
             self._reroute_after(lost_steps=[(one, other), (other, one)] if closed else [])
 
     def revise(self, building: Building) -> None:
         with self._changing():
-            self._store.put_building(building)
-            self._reroute(self._store.feedback_with_goals(only_waiting=False))
+            self._store.map.put_building(building)
+            self._reroute(self._store.feedback.with_goals())
 
     def _put(self, place: Place, observation: Observation) -> None:
         building, moves = self.building, {move.target: move for move in observation.moves}
@@ -97,13 +102,15 @@ class SiteMap:
             raise InputError(f"A building may have {MAX_PLACES:,} places, and this report would add more.")
         known = building.places.get(place.id)
         has_moved = known is not None and known.position != place.position
-        self._store.put_places([place, *(each for each in added if each.id != place.id)])
+        self._store.map.put_places([place, *(each for each in added if each.id != place.id)])
         earlier = building.links.get(place.id, {})
         shut = [link for link in earlier.values() if link.closed and link.target not in moves]  # so they can reopen
-        self._store.put_links(place.id, [*(Link(place.id, target, move.kind) for target, move in moves.items()), *shut])
-        self._store.add_visits([place.id])
-        neighbours = self._store.places_linked_to(place.id) if has_moved else []
-        self._store.mark_map_changed([place.id, *(each.id for each in added), *neighbours])
+        self._store.map.put_links(
+            place.id, [*(Link(place.id, target, move.kind) for target, move in moves.items()), *shut]
+        )
+        self._store.map.add_visits([place.id])
+        neighbours = self._store.map.places_linked_to(place.id) if has_moved else []
+        self._store.map.mark_changed([place.id, *(each.id for each in added), *neighbours])
         self._reroute_after([(place.id, target) for target in earlier if target not in moves])
 
     def _start_over(self, changes: MapChanges) -> None:
@@ -135,8 +142,8 @@ class SiteMap:
 
     def _reroute_after(self, lost_steps: Iterable[tuple[str, str]]) -> None:
         """Only a lost step can break a route, and any change may end a wait."""
-        broken = [item for step in lost_steps for item in self._store.feedback_routed_through(*step)]
-        self._reroute([*self._store.feedback_with_goals(only_waiting=True), *broken])
+        broken = [item for step in lost_steps for item in self._store.feedback.routed_through(*step)]
+        self._reroute([*self._store.feedback.without_routes(), *broken])
 
     def _reroute(self, feedback: Iterable[Feedback]) -> None:
         memory = self.memory
@@ -144,4 +151,4 @@ class SiteMap:
             if not item.route or not memory.can_walk(item.route):
                 route = memory.route(item.request.start, str(item.goal))
                 if route != item.route:
-                    self._store.set_feedback_route(item.trip, route)
+                    self._store.feedback.set_route(item.trip, route)

@@ -15,7 +15,7 @@ from homing.navigation.planner.model import Model
 from homing.navigation.planner.planner import Planner
 from homing.navigation.trips import Policy, Request
 from homing.site.mapping import SiteMap
-from homing.site.store import Store
+from homing.site.storage.store import Store
 from homing.site.versions import Versions
 from homing.world.building import Building
 
@@ -25,7 +25,7 @@ _STORED_FLOAT = np.dtype("<f2")
 class SiteNavigator:
     def __init__(self, store: Store, versions: Versions, site_map: SiteMap, device: str) -> None:
         self._store, self._versions, self._map = store, versions, site_map
-        self.version = store.current_model()
+        self.version = store.models.in_use()
         self._device = pick_device(device)
         self._navigator = navigator_of(load_model(versions.folder(self.version)), self._device)
         self._place_ids: set[str] = set()
@@ -38,7 +38,7 @@ class SiteNavigator:
         self._missing_places: set[str] = set()  # feedback on these counts again if they come back
 
     def _catch_up(self) -> None:
-        if (version := self._store.current_model()) != self.version:
+        if (version := self._store.models.in_use()) != self.version:
             model = load_model(self._versions.folder(version))
             if isinstance(self._navigator, Planner) and isinstance(model, Model):
                 self._navigator.use(model)
@@ -49,7 +49,7 @@ class SiteNavigator:
             if self._place_ids - building.places.keys() or self._missing_places & building.places.keys():
                 self._start_afresh()
             self._building, self._place_ids = building, set(building.places)
-        for change in self._store.feedback_changes_after(self._last_change_id):
+        for change in self._store.feedback.changes_after(self._last_change_id):
             self._resolver.forget(change.trip)
             if feedback := change.feedback:
                 if (place := feedback.goal or feedback.stop) in self._place_ids:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from homing.navigation.trips import Alternative, Request
+from homing.navigation.trips import Alternative, Decision, Request
 from homing.world.building import Building
 
 SURE_CONFIDENCE = 0.7
@@ -31,6 +31,13 @@ class Trip:
     alternatives: list[Alternative]
     waypoints: list[Waypoint]
 
+    @classmethod
+    def through(cls, building: Building, trip_id: int, request: Request, outcome: Decision) -> "Trip":
+        """Places that a revised map has removed stay in the route, but have no waypoint."""
+        still_there = [place for place in outcome.route if place in building.places]
+        waypoints = waypoints_along(building, still_there, request.heading_deg) if still_there else []
+        return cls(trip_id, request, outcome.route, outcome.confidence, list(outcome.alternatives), waypoints)
+
     @property
     def goal(self) -> str:
         return self.route[-1]
@@ -43,7 +50,10 @@ class Trip:
     def as_json(self) -> dict[str, Any]:
         return {
             "id": self.id,
-            **vars(self.request),
+            "text": self.request.text,
+            "start": self.request.start,
+            "heading_deg": self.request.heading_deg,
+            "user": self.request.user,
             "route": self.route,
             "goal": self.goal,
             "confidence": self.confidence,

@@ -14,7 +14,8 @@ from homing.files import sync_folder
 from homing.learning.adapting.presets import check_preset
 from homing.navigation.memory import Memory
 from homing.progress import Progress
-from homing.site.store import FIRST_MODEL, ModelVersion, Store
+from homing.site.storage.models import FIRST_MODEL, Lineage
+from homing.site.storage.store import Store
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,8 @@ class Versions:
 
         started_s = perf_counter()
         with self._exclusive():
-            standing = [change.feedback for change in self._store.feedback_changes_after(0) if change.feedback]
-            models, previous = self._store.models(), self._store.current_model()
+            standing = self._store.feedback.standing()
+            models, previous = self._store.models.lineages(), self._store.models.in_use()
             rival = _newest_without_withdrawn(models, previous, {feedback.signature for feedback in standing})
             memory, in_use = recall_memory(), load_model(self.folder(rival))
             signatures = {feedback.signature for feedback in learnable(standing, memory)}
@@ -84,10 +85,10 @@ class Versions:
                 candidate.save(self.folder(version))
                 sync_folder(self.folder(version).parent)
             with self._store.transaction():
-                self._store.use_model(rival)
+                self._store.models.use(rival)
                 if candidate:
-                    self._store.add_model(version, signatures, summary)
-                    self._store.use_model(version)
+                    self._store.models.add(version, signatures, summary)
+                    self._store.models.use(version)
         waiting = sum(feedback.waiting for feedback in standing)
         seconds = perf_counter() - started_s
         return Adaptation(candidate is not None, version, previous, summary, len(standing), waiting, seconds, checks)
@@ -96,14 +97,14 @@ class Versions:
         from homing.learning.backbones import load_model
 
         with self._exclusive():
-            models, current = self._store.models(), self._store.current_model()
+            models, current = self._store.models.lineages(), self._store.models.in_use()
             version = models[current].replaced if version is None else version
             if version is None:
                 raise SiteError(f"Model {current} is the site's first: there is nothing to roll back to.")
             if version not in models:
                 raise SiteError(f"The site has no model {version}. Its versions are 1 to {max(models)}.")
             load_model(self.folder(version))  # never switch to one that will not load
-            self._store.use_model(version)
+            self._store.models.use(version)
         return version
 
     @contextmanager
@@ -115,7 +116,7 @@ class Versions:
                 try:
                     yield
                 finally:  # a model that was not recorded, as when the disk filled up
-                    shutil.rmtree(self.folder(max(self._store.models()) + 1), ignore_errors=True)
+                    shutil.rmtree(self.folder(self._store.models.newest() + 1), ignore_errors=True)
         except Timeout as error:
             raise SiteError(f"{self._site_folder} is already being adapted. Try again when that ends.") from error
 
@@ -130,7 +131,7 @@ def install_first_model(site_folder: Path, source: Path | None) -> None:
     model.save(Versions.folder_of(site_folder, FIRST_MODEL))
 
 
-def _newest_without_withdrawn(models: dict[int, ModelVersion], version: int, standing: set[str]) -> int:
+def _newest_without_withdrawn(models: dict[int, Lineage], version: int, standing: set[str]) -> int:
     while not models[version].learned <= standing:
         version = models[version].replaced or FIRST_MODEL
     return version

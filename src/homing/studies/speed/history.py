@@ -8,7 +8,8 @@ import numpy as np
 from homing.language.encoder import load_encoder
 from homing.navigation.trips import Decision, Request
 from homing.site.site import Site
-from homing.site.store import FIRST_MODEL, Store
+from homing.site.storage.models import FIRST_MODEL
+from homing.site.storage.store import Store
 from homing.studies.speed.campus import generate_campus
 from homing.studies.speed.timing import median_s, time_command
 
@@ -36,7 +37,7 @@ def time_long_history(folder: Path, corrections: int, model: Path | None) -> dic
                         embedding = (rng.normal(size=width) / width**0.5).astype("<f2").tobytes()
                         request, outcome = Request(text, route[0], heading_deg), Decision(list(route[:2]), True, 0.5)
                         for _ in range(_TRIPS_PER_CORRECTION):
-                            trip = store.add_trip(request, outcome, FIRST_MODEL, embedding)
-                        store.put_feedback(trip, "goal", route[-1], list(route))
+                            trip = store.trips.add(request, outcome, FIRST_MODEL, embedding)
+                        store.feedback.put(trip, "goal", route[-1], list(route))
                 store.close()
     return results

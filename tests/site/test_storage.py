@@ -9,15 +9,15 @@ import pytest
 from homing import Building, Move, Observation, Place, Site, View
 from homing.navigation.memory import observe
 from homing.navigation.trips import Decision, Request
-from homing.site.store import StorageError
+from homing.site.storage.database import StorageError
 from homing.world.building import Link
 
 
 def database_steps(site, work):
     steps = []
-    site._store._database.set_progress_handler(lambda: steps.append(1), 1)
+    site._store._connection.set_progress_handler(lambda: steps.append(1), 1)
     work()
-    site._store._database.set_progress_handler(None, 1)
+    site._store._connection.set_progress_handler(None, 1)
     return len(steps)
 
 
@@ -25,9 +25,9 @@ def fill(site, trips, corrections, route):
     store = site._store
     with store.transaction():
         for number in range(trips):
-            trip = store.add_trip(Request("turn left", route[0]), Decision(route, True), 1, bytes(768))
+            trip = store.trips.add(Request("turn left", route[0]), Decision(route, True), 1, bytes(768))
             if number < corrections:
-                store.put_feedback(trip, "goal", route[-1], route)
+                store.feedback.put(trip, "goal", route[-1], route)
 
 
 def test_go_and_status_do_no_more_in_the_store_as_it_grows(site):
@@ -87,7 +87,7 @@ def test_a_map_that_was_amended_equals_one_read_afresh(site, clinic, seed):
                 assert [seen.place for seen in amended.memory.visited.values()] == [
                     seen.place for seen in fresh.memory.visited.values()
                 ]
-            for item in fresh._store.feedback_with_goals(only_waiting=False):
+            for item in fresh._store.feedback.with_goals():
                 memory = fresh.memory
                 assert memory.can_walk(item.route) if item.route else not memory.route(item.request.start, item.goal)
 
@@ -117,9 +117,11 @@ def test_counts_follow_feedback_that_is_replaced_and_withdrawn(site):
 
 def test_places_explored_on_a_trip_that_could_not_be_saved_are_stored_with_the_next(tmp_path, clinic):
     with Site.create(tmp_path / "site", clinic, explore=True) as site:
-        site._store._database.set_authorizer(lambda action, name, *_: (action, name) == (SQLITE_TRANSACTION, "COMMIT"))
+        site._store._connection.set_authorizer(
+            lambda action, name, *_: (action, name) == (SQLITE_TRANSACTION, "COMMIT")
+        )
         with pytest.raises(StorageError):
             site.go("go to the kitchen", "entrance")
-        site._store._database.set_authorizer(None)
+        site._store._connection.set_authorizer(None)
         site.go("go to the entrance", "entrance")
         assert site.status()["visited"] == len(site.memory.visited) > 1

@@ -8,7 +8,7 @@ def test_corrections_do_not_load_what_places_see(site, tmp_path):
     trip = site.go("go to the cave", "lab")
     site.close()
     with Site.open(shutil.copytree(site.path, tmp_path / "copy")) as cold:
-        database = cold._store._database
+        database = cold._store._connection
         database.set_authorizer(lambda action, _, column, *__: (action, column) == (sqlite3.SQLITE_READ, "views"))
         assert cold.feedback(trip.id, goal="patio").route[-1] == "yard"
         cold.name_place("yard", "garden")

@@ -1,0 +1,1 @@
+"""A site's SQLite database. All of its SQL is in this folder."""
