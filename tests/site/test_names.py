@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from homing import Building, Site
@@ -11,6 +12,7 @@ from homing.language.wording import read_wording
 from homing.navigation import place_names
 from homing.navigation.memory import Memory, observe
 from homing.navigation.place_names import PlaceNames
+from homing.navigation.planner.planner import Planner
 from homing.site.flying import plan_flight
 
 STUDIO = """id,x,y,z,name,links
@@ -130,6 +132,24 @@ def test_a_request_that_fits_no_one_place_is_not_sure(untaught, text):
 def test_a_landmark_is_not_the_goal(untaught, text):
     trip = untaught.go(text, "rec")
     assert trip.goal != "shop" and not trip.sure
+
+
+@pytest.mark.parametrize("text", ["the disabled toilet", "the music library", "the ballroom", "the room with the piano"])
+def test_a_network_cannot_be_sure_of_a_place_that_is_not_there(untaught, monkeypatch, text):
+    believe = Planner.believe
+
+    def certain_of_the_library(*arguments):
+        belief = believe(*arguments)
+        return replace(belief, probability=(np.array(belief.places) == "lib") + 1e-9, trust=1.0)
+
+    monkeypatch.setattr(Planner, "believe", certain_of_the_library)
+    assert not untaught.go(text, "rec").sure
+    assert untaught.go("turn left and stop", "rec").sure
+
+
+@pytest.mark.parametrize(("text", "goal"), [("the main library", "lib"), ("go to the staff kitchen", "kit0")])
+def test_a_name_with_a_word_added_leads_to_that_place(untaught, text, goal):
+    assert {untaught.go(text, start).goal for start in ("rec", "wc", "stock")} == {goal}
 
 
 def test_a_floor_picks_the_place_of_a_like_name(untaught):

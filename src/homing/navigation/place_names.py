@@ -5,17 +5,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from homing.language.names import join_ordinal_level, name_words, relation_in, ways_to_say
 from homing.language.spelling import Speller
-from homing.language.wording import (
-    ANY_PLACE,
-    Wording,
-    is_level,
-    join_ordinal_level,
-    name_words,
-    near_synonyms,
-    relation_in,
-    ways_to_say,
-)
+from homing.language.wording import Wording
+from homing.language.words import ANY_PLACE, is_level, near_synonyms
 from homing.navigation.memory import Memory
 from homing.world.building import STOREY_HEIGHT_M, Building
 
@@ -95,6 +88,13 @@ class PlaceNames:
             other = self._best(self._holding_alike(name), wording, name)
             return Found(other.places) if other.places and not other.is_elsewhere else found
         return found
+
+    def find_within(self, wording: Wording) -> list[str]:
+        """The places whose whole name is part of the destination's: "the main entrance" holds `entrance`."""
+        name = _telling(wording.name)
+        labels = [label for word in name for label in self._labels_with.get(word, ()) if label.words <= name]
+        found = self._best(labels, wording, name)
+        return [] if found.is_elsewhere else found.places
 
     def all_of_kind(self, name: frozenset[str], *, loosely: bool = False) -> set[str]:
         """Any toilet, be it the men's or the women's. Loosely, a kitchenette is a kitchen too."""

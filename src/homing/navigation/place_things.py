@@ -1,6 +1,6 @@
 """Finding places by the things that people have written down for them."""
 
-from homing.language.wording import name_words
+from homing.language.names import name_words
 from homing.navigation.memory import Memory
 from homing.world.building import Place
 

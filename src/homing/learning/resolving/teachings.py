@@ -7,7 +7,8 @@ from itertools import count, groupby, islice
 from typing import NamedTuple
 
 from homing.language.spelling import Speller
-from homing.language.wording import OWN_PLACE, Wording, read_wording
+from homing.language.wording import Wording, read_wording
+from homing.language.words import OWN_PLACE
 from homing.learning.feedback import Feedback
 from homing.navigation.trips import Request
 from homing.world.geometry import turn_deg
@@ -44,8 +45,8 @@ class Teachings:
     def has_heard(self, wording: Wording) -> bool:
         return bool(self._by_key.get(wording.key))
 
-    def never_said_of(self, goal: str, wording: Wording) -> set[str]:
-        return {word for word in wording.key if not self._said_of[goal][word]}
+    def said_of(self, goal: str) -> set[str]:
+        return set(+self._said_of[goal])
 
     def add(self, feedback: Feedback) -> Wording:
         wording = read_wording(feedback.request.text, feedback.request.user)
