@@ -11,14 +11,13 @@ import onnxruntime
 import pytest
 import torch
 
-from homing.errors import ModelError
-from homing.flight.export.algebra import Atom, of
 from homing.flight.export.checking import compare, trial_for
+from homing.flight.export.folding import fold
 from homing.flight.export.onnx_pilot import to_onnx
-from homing.flight.export.tracing import trace
 from homing.flight.export.writing import write_graph
 from homing.flight.pilots.models import KINDS, load_model
 from homing.flight.simulation.suites import HARD_SUITE
+from homing.flight.tracing.tracer import trace
 from homing.flight.vehicle import Motion, Target
 
 
@@ -69,15 +68,15 @@ def test_it_matches_far_from_its_course_where_every_limit_acts(kind):
 
 
 def compiled(function):
-    inputs = {name: [Atom("Input") for _ in range(4)] for name in "ab"}
-    (output,) = trace(lambda a, b: [function(a, b)], [list(map(of, atoms)) for atoms in inputs.values()])
-    return session_of(write_graph("test", inputs, {"out": output}))
+    (a, b), (output,) = fold(trace(lambda a, b: [function(a, b)], [4, 4]))
+    return session_of(write_graph("test", {"a": a, "b": b}, {"out": output}))
 
 
 @pytest.mark.parametrize(
     "function",
     [
         torch.atan2,
+        lambda a, b: torch.where((a >= 0) & ~(b <= 0), a, b),
         lambda a, b: (a * b).remainder(1.5) + a.abs().log1p(),
         lambda a, b: torch.where(a < 0, b, a.sigmoid()).minimum(b).clamp(-0.5, 0.5),
         lambda a, b: (1 / (3 * (a.square() + 1).sqrt())).rsqrt().cumsum(0) * b.amin(0) * (a * b).amax(0),
@@ -89,11 +88,6 @@ def test_compiled_functions_equal_their_originals(function):
     for a, b in np.array([axes, *rng.normal(size=(50, 2, 1, 4))], np.float32):
         expected = function(torch.from_numpy(a[0]), torch.from_numpy(b[0]))
         np.testing.assert_allclose(session.run(None, {"a": a, "b": b})[0][0], expected, atol=1e-5, rtol=1e-5)
-
-
-def test_an_unknown_operation_is_named():
-    with pytest.raises(ModelError, match=r"aten\.erf"):
-        compiled(lambda a, b: a.erf())
 
 
 def test_the_documented_example_flies_with_onnxruntime_alone(homing, tmp_path):

@@ -12,8 +12,9 @@ from homing.errors import InputError
 from homing.flight import plan as steps
 from homing.flight.pilot import Heading, Pilot
 from homing.flight.simulation.conditions import Condition, draw_physics
-from homing.flight.simulation.scoring import SOFT_LANDING_MPS, judge_contact, may_touch_ground
-from homing.flight.simulation.simulator import Simulator, hovering, seeded
+from homing.flight.simulation.one_vehicle import OneVehicle
+from homing.flight.simulation.scoring import SOFT_LANDING_MPS
+from homing.flight.simulation.simulator import hovering, seeded
 from homing.flight.trajectory import Array, Trajectory, TrajectoryBuilder
 from homing.flight.vehicle import GRAVITY_MPS2, MASS_KG, MAX_THRUST_N, TICK_S, ticks_in
 from homing.progress import Progress, silent
@@ -99,7 +100,6 @@ def lay_out(plan: steps.Plan) -> tuple[Trajectory, Heading]:
     return builder.build(), lambda time_s: float(np.interp(time_s, times_s, headings_deg))
 
 
-@torch.inference_mode()
 def fly_in_simulation(
     trajectory: Trajectory,
     condition: Condition,
@@ -119,7 +119,7 @@ def fly_in_simulation(
     physics = draw_physics([condition], 1, seeded(seed))
     yaw_rad = math.radians(90 - (heading_deg(0.0) if callable(heading_deg) else heading_deg))
     start = hovering(torch.tensor(trajectory(0.0)).float()[:, None], torch.tensor([yaw_rad]))
-    simulator = Simulator(physics, start, seed=seed)
+    vehicle = OneVehicle(physics, start, seed)
     pilot = Pilot.load(float(physics.nominal_mass_kg), float(physics.max_thrust_n), model)
     pilot.follow(trajectory, heading_deg)
 
@@ -127,27 +127,25 @@ def fly_in_simulation(
     grounds_m = grounds(ticks + 1)
     reference_m = trajectory.padded_m(ticks + 1)
     reference_m[:, 2] = np.maximum(reference_m[:, 2], grounds_m)
-    positions_m, thrusts_n = [trajectory(0.0)], [float(simulator.state.thrust_n)]
+    positions_m, thrusts_n = [trajectory(0.0).tolist()], [vehicle.first_thrust_n]
     aloft = reference_m[:, 2] >= grounds_m + NEAR_GROUND_M
     last_aloft = np.flatnonzero(aloft).max(initial=0)
     crash = touchdown_mps = None
     for tick in range(ticks):
-        thrust_n, rates_radps = pilot.step(tick * TICK_S, *(part[:, 0].numpy() for part in simulator.sense()))
-        simulator.step(torch.tensor([thrust_n, *rates_radps.tolist()])[:, None], float(grounds_m[tick + 1]))
-        state = simulator.state
-        positions_m.append(state.motion.position_m[:, 0].numpy())
+        thrust_n, rates_radps = pilot.step(tick * TICK_S, *vehicle.sense())
+        now = vehicle.step(thrust_n, rates_radps, float(grounds_m[tick + 1]), may_land=not aloft[tick + 1])
+        positions_m.append(now.position_m)
         thrusts_n.append(thrust_n)
         progress("flying", tick + 1, ticks)
-        if state.impact_mps > 0:
-            touchdown_mps = round(max(float(state.impact_mps), touchdown_mps or 0.0), 3)
-        if judge_contact(state, state.motion.position_m, may_touch_ground(state, not aloft[tick + 1]))[0]:
-            hard = " hard" if state.impact_mps >= SOFT_LANDING_MPS else ""
-            crash = f"{f'hit the ground{hard}' if state.grounded else 'turned over'} at {(tick + 1) * TICK_S:.1f} s"
+        if now.impact_mps > 0:
+            touchdown_mps = round(max(now.impact_mps, touchdown_mps or 0.0), 3)
+        if now.crashed:
+            hard = " hard" if now.impact_mps >= SOFT_LANDING_MPS else ""
+            crash = f"{f'hit the ground{hard}' if now.grounded else 'turned over'} at {(tick + 1) * TICK_S:.1f} s"
             break
-        if until_touchdown and state.grounded and tick >= last_aloft:
+        if until_touchdown and now.grounded and tick >= last_aloft:
             break
-    flown_m = np.array(positions_m, dtype=float)
-    landed = bool(simulator.state.grounded) and crash is None
+    flown_m, landed = np.array(positions_m), now.grounded and crash is None
     return Flight(
         reference_m[: len(flown_m)], flown_m, np.array(thrusts_n), landed, touchdown_mps, crash, pilot.handover
     )

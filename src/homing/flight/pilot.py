@@ -4,20 +4,20 @@ import logging
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 
 from homing.errors import InputError
 from homing.flight.controller import Controller
+from homing.flight.flat_law import FlatLaw
 from homing.flight.governor import Governor, Reference, sample
 from homing.flight.pilots.geometric import GeometricController
 from homing.flight.pilots.models import load_model
-from homing.flight.readings import POSITION, QUATERNION, RATES, VELOCITY, Clock, Reading, StateError, read_state
+from homing.flight.readings import POSITION, QUATERNION, VELOCITY, Clock, Reading, StateError, read_state
 from homing.flight.trajectory import TOUCHDOWN_SPEED_MPS, Array, as_point
-from homing.flight.vehicle import GRAVITY_MPS2, MASS_KG, MAX_RATE_RADPS, MAX_THRUST_N, TICK_S, Motion, Target
+from homing.flight.vehicle import GRAVITY_MPS2, MASS_KG, MAX_THRUST_N, TICK_S
 
 Heading = float | Callable[[float], float]
 
@@ -26,6 +26,7 @@ DIVERGED_M = 1.5
 DIVERGED_TILT_DEG = 70.0
 TOUCHDOWN_S = 0.2
 FALLING_MPS = 0.4
+NO_THRUST = [0.0, 0.0, 0.0, 0.0]
 
 logger = logging.getLogger(__name__)
 
@@ -48,8 +49,7 @@ class Pilot:
                 f"max_thrust_n must be {lowest:g} to {highest:g} times the weight of "
                 f"{self.mass_kg * GRAVITY_MPS2:.3g} N, not {max_thrust_n} N."
             )
-        self._controllers = controller, fallback
-        self._max_thrust_mps2 = torch.tensor([max_thrust_mps2], dtype=torch.float32)
+        self._laws = [FlatLaw(law, self.mass_kg, self.max_thrust_n).in_python() for law in (controller, fallback)]
         self._acceleration_limit_mps2 = min(max(0.8 * (max_thrust_mps2 - GRAVITY_MPS2), 2.0), 8.0)
         self._reference: Reference | None = None
         self._heading_deg: Heading | None = None
@@ -67,10 +67,10 @@ class Pilot:
         self.landed = False
         self._clock: Clock | None = None
         self._governor: Governor | None = None
-        self._memory: Any = None
+        self._memory: list[float] | None = None
         self._own_course: Reference | None = None
         self._yaw_rad: float | None = None
-        self._command: Array = np.zeros(4)
+        self._command = NO_THRUST
         self._pressing_s = 0.0
 
     def follow(self, reference: Reference, heading_deg: Heading | None = None) -> None:
@@ -106,8 +106,8 @@ class Pilot:
         self._last = reading
         for tick in due:
             self._tick(tick)
-        thrust_n = min(float(self._command[0]) * self.mass_kg, self.max_thrust_n)
-        return thrust_n, self._command[1:].clip(-MAX_RATE_RADPS, MAX_RATE_RADPS)
+        thrust_n, *rates_radps = self._command
+        return min(thrust_n, self.max_thrust_n), np.array(rates_radps)
 
     def _tick(self, reading: Reading) -> None:
         time_s, state = reading
@@ -125,7 +125,10 @@ class Pilot:
             self._memory = None
         position_m, velocity_mps, preview_mps2 = self._governor.advance(time_s, reference)
         error_m = position_m - state[POSITION]
-        command = self._ask_controller(state, error_m, velocity_mps, preview_mps2, self._yaw_rad)
+        # The vehicle is put at the origin, so that float32 keeps its precision far from home.
+        sensed = [0.0, 0.0, 0.0, *state[3:].tolist()]
+        target = [*error_m.tolist(), *velocity_mps.tolist(), *preview_mps2.ravel().tolist(), self._yaw_rad]
+        command, self._memory = self._laws[self.handover is not None](sensed, target, self._memory)
         trouble = _find_trouble(state, error_m, command)
         if trouble and self.handover is None:
             self.handover = f"at {time_s:.2f} s, {trouble}"
@@ -133,7 +136,7 @@ class Pilot:
             self._governor = None
             self._tick(reading)
             return
-        if not math.isfinite(command.sum()):
+        if not math.isfinite(sum(command)):
             raise StateError(f"No finite command exists for the state at {time_s:.2f} s. Call reset().")
         self._command = command
         self._watch_for_touchdown(state, error_m)
@@ -147,31 +150,18 @@ class Pilot:
         w, x, y, z = reading.state[QUATERNION].tolist()
         return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)) if self._yaw_rad is None else self._yaw_rad
 
-    @torch.inference_mode()
-    def _ask_controller(
-        self, state: Array, error_m: Array, velocity_mps: Array, preview_mps2: Array, yaw_rad: float
-    ) -> Array:
-        # The vehicle is put at the origin, so that float32 keeps its precision far from home.
-        values = np.concatenate([np.zeros(3), state[3:], error_m, velocity_mps, preview_mps2.ravel(), [yaw_rad]])
-        column = torch.from_numpy(values.astype(np.float32)[:, None])
-        sensed = Motion(column[POSITION], column[VELOCITY], column[QUATERNION], column[RATES])
-        target = Target(column[13:16], column[16:19], column[19:-1].view(-1, 3, 1), column[-1])
-        controller = self._controllers[self.handover is not None]
-        memory = controller.start(sensed, target) if self._memory is None else self._memory
-        command, self._memory = controller(memory, sensed, target, self._max_thrust_mps2)
-        return command.numpy()[:, 0].astype(float)
-
     def _watch_for_touchdown(self, state: Array, error_m: Array) -> None:
         """Told to go lower, with little thrust, and yet not sinking: something is holding the vehicle up."""
-        pressing = error_m[2] < -0.03 and self._command[0] < 0.6 * GRAVITY_MPS2 and abs(state[VELOCITY][2]) < 0.2
+        light = self._command[0] < 0.6 * self.mass_kg * GRAVITY_MPS2
+        pressing = error_m[2] < -0.03 and light and abs(state[VELOCITY][2]) < 0.2
         self._pressing_s = self._pressing_s + TICK_S if pressing else 0.0
         if self._pressing_s >= TOUCHDOWN_S:
-            self.landed, self._governor, self._command, self._pressing_s = True, None, np.zeros(4), 0.0
+            self.landed, self._governor, self._command, self._pressing_s = True, None, NO_THRUST, 0.0
 
 
-def _find_trouble(state: Array, error_m: Array, command: Array) -> str | None:
+def _find_trouble(state: Array, error_m: Array, command: list[float]) -> str | None:
     _, x, y, _ = state[QUATERNION].tolist()
-    if not math.isfinite(command.sum()):
+    if not math.isfinite(sum(command)):
         return "its command was not finite"
     if math.hypot(*error_m.tolist()) > DIVERGED_M:
         return f"the vehicle was more than {DIVERGED_M:g} m off course"

@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
+import torch
 from torch import Tensor
 
 GRAVITY_MPS2 = 9.81
@@ -55,6 +56,23 @@ def map_tensors(function: Callable[..., Tensor], first: Batch, *others: Batch) -
         mapped: Any = function(batch, *others)
         return mapped
     return type(batch)(*(map_tensors(function, *fields) for fields in zip(batch, *others, strict=True)))
+
+
+def flatten(batch: Any) -> Tensor:
+    """All the numbers in nested tuples of tensors, as one vector."""
+    return batch.flatten() if isinstance(batch, Tensor) else torch.cat([flatten(field) for field in batch])
+
+
+def unflatten(vector: Tensor, like: Batch) -> Batch:
+    """The inverse of `flatten`, for nested named tuples."""
+    end = 0
+
+    def take(tensor: Tensor) -> Tensor:
+        nonlocal end
+        start, end = end, end + tensor.numel()
+        return vector[start:end].view(tensor.shape)
+
+    return map_tensors(take, like)
 
 
 def ticks_in(duration_s: float) -> int:

@@ -40,17 +40,13 @@ def atoms_in(sums: Iterable[Sum]) -> list[Atom]:
     return list(dict.fromkeys(atom for value in sums for atom, _ in value.terms))
 
 
-def total(parts: Iterable[Sum]) -> Sum:
+def add(*parts: Sum) -> Sum:
     constant, weights = 0.0, dict[Atom, float]()
     for part in parts:
         constant += part.constant
         for atom, weight in part.terms:
             weights[atom] = weights.get(atom, 0.0) + weight
     return Sum(constant, tuple((atom, weight) for atom, weight in weights.items() if weight))
-
-
-def add(*parts: Sum) -> Sum:
-    return total(parts)
 
 
 def subtract(left: Sum, right: Sum) -> Sum:
@@ -79,8 +75,6 @@ class Algebra:
     def power(self, base: Sum, exponent: float) -> Sum:
         if not base.terms:
             return Sum(base.constant**exponent)
-        if exponent == 2:
-            return self.multiply(base, base)
         (inner, factor), (atom, _) = _factored(base), base.terms[0]
         if inner == of(atom) and atom.kind == "Pow" and factor > 0 and not atom.operands[1].constant.is_integer():
             return self.power(atom.operands[0], atom.operands[1].constant * exponent).times(factor**exponent)
@@ -105,10 +99,9 @@ class Algebra:
     def at_most(self, value: Sum, bound: Sum) -> Sum:
         return subtract(bound, self.relu(subtract(bound, value)))
 
-    def clamp(self, value: Sum, lowest: Sum | None = None, highest: Sum | None = None) -> Sum:
-        if lowest and highest:  # Both in one step, at the price of a rounding error above the upper bound.
-            return subtract(self.at_least(value, lowest), self.relu(subtract(value, highest)))
-        return self.at_least(value, lowest) if lowest else self.at_most(value, highest) if highest else value
+    def clamp(self, value: Sum, lowest: Sum, highest: Sum) -> Sum:
+        """Both bounds in one step, at the price of a rounding error above the upper one."""
+        return subtract(self.at_least(value, lowest), self.relu(subtract(value, highest)))
 
     def less(self, left: Sum, right: Sum) -> Sum:
         return self.at_most(self.relu(subtract(right, left).times(STEEPNESS)), ONE)

@@ -30,7 +30,7 @@ class Simulator:
         self.physics = map_tensors(lambda tensor: tensor.to(start.position_m), physics)
         self.response = dynamics.solve_response(self.physics, substeps)
         self.state = dynamics.start_state(self.physics, self.response, start, self.draw_normal(2))
-        self._noisy = bool(physics.noise_scale.any() or physics.gyro_bias_radps.any())
+        self.noisy = bool(physics.noise_scale.any() or physics.gyro_bias_radps.any())
 
     def step(self, command: Tensor, ground_m: Tensor | float = 0.0) -> None:
         """Advance 20 ms. `command` is (4, vehicle): thrust in newtons, then body rates in rad/s.
@@ -41,7 +41,7 @@ class Simulator:
 
     def sense(self) -> Motion:
         motion = self.state.motion
-        return dynamics.sense(self.physics, motion, self.draw_normal(4, 3)) if self._noisy else motion
+        return dynamics.sense(self.physics, motion, self.draw_normal(4, 3)) if self.noisy else motion
 
     def draw_normal(self, *shape: int) -> Tensor:
         like = self.physics.mass_kg

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 import torch
 
-from homing.flight.mission import outdoor_condition
+from homing.flight.mission import fly_in_simulation, outdoor_condition
 from homing.flight.pilot import Pilot
 from homing.flight.pilots.paper import HIDDEN_SIZE, PaperController
 from homing.flight.simulation.conditions import draw_physics
+from homing.flight.simulation.one_vehicle import OneVehicle
 from homing.flight.simulation.simulator import Simulator, hovering, seeded
 from homing.flight.simulation.suites import PAPER_TRAINING
 from homing.flight.simulation.tasks import TASKS
 from homing.flight.training import ppo
-from homing.flight.trajectory import TrajectoryBuilder
+from homing.flight.trajectory import Trajectory, TrajectoryBuilder
 from homing.flight.vehicle import GRAVITY_MPS2, TICK_S
 from homing.progress import Progress
 from homing.studies.flight.charts import new_figure
@@ -100,22 +101,32 @@ def _stable_baselines(recipe: ppo.Recipe) -> float:
 
 def pilot_step_ms() -> dict[str, float]:
     """In a closed loop, including the calls of the reference."""
-    course = TrajectoryBuilder((0, 0, 2)).orbit((1, 0, 2), laps=10, speed_mps=1).build()
     start = hovering(torch.tensor([[0.0], [0.0], [2.0]]), torch.zeros(1))
-    simulator, pilot = Simulator(draw_physics([outdoor_condition(3)], 1, seeded(0)), start), Pilot.load()
-    pilot.follow(course)
+    vehicle, pilot = OneVehicle(draw_physics([outdoor_condition(3)], 1, seeded(0)), start), Pilot.load()
+    pilot.follow(_circles())
     durations_ms = []
     for tick in range(PILOT_STEPS):
-        state = [part[:, 0].numpy() for part in simulator.sense()]
+        state = [np.array(part) for part in vehicle.sense()]
         started_s = time.perf_counter()
-        thrust_n, rates_radps = pilot.step(tick * TICK_S, *state)
+        command = pilot.step(tick * TICK_S, *state)
         durations_ms.append(1000 * (time.perf_counter() - started_s))
-        simulator.step(torch.tensor([thrust_n, *rates_radps.tolist()])[:, None])
+        vehicle.step(*command)
     return {"median": float(np.median(durations_ms)), "p99": float(np.percentile(durations_ms, 99))}
 
 
+def times_real_time() -> float:
+    """Of one whole simulated flight, including the loading and tracing of the pilot."""
+    started_s = time.perf_counter()
+    flight = fly_in_simulation(_circles(), outdoor_condition(3))
+    return flight.times_s[-1] / (time.perf_counter() - started_s)
+
+
+def _circles() -> Trajectory:
+    return TrajectoryBuilder((0, 0, 2)).orbit((1, 0, 2), laps=10, speed_mps=1).build()
+
+
 def study_speed(*, progress: Progress) -> Report:
-    step_ms, recipe = pilot_step_ms(), ppo.Recipe()
+    flight_speed, step_ms, recipe = times_real_time(), pilot_step_ms(), ppo.Recipe()
     contests: dict[str, dict[str, Callable[[], float]]] = {
         f"simulator, {SUBSTEPS} substeps": {
             "Homing": lambda: _best_steps_per_s(_homing_simulator),
@@ -141,5 +152,7 @@ def study_speed(*, progress: Progress) -> Report:
     tables = [
         Table("Control steps per second", ["what", "whose", "steps per second", "Homing ÷ this"], rows),
         Table("Pilot.step (ms)", list(step_ms), [[f"{value:.3f}" for value in step_ms.values()]]),
+        Table("One simulated flight", ["times real time"], [[f"{flight_speed:.0f}"]]),
     ]
-    return Report({"steps_per_s": results, "pilot_step_ms": step_ms}, tables, {"flight-speed": figure})
+    figures = {"steps_per_s": results, "pilot_step_ms": step_ms, "times_real_time": flight_speed}
+    return Report(figures, tables, {"flight-speed": figure})
