@@ -27,6 +27,18 @@ _ROW_REACH_DEG = np.repeat([40.0, 75.0], HEADINGS)[:, None]
 _UNDIRECTED_WEIGHT = 0.5
 
 
+class _WordTokens(dict[str, list[int]]):
+    """Tokens never span a space, so each word is looked up once, however many captions hold it."""
+
+    def __init__(self, encoder: SentenceEncoder) -> None:
+        self._tokenizer = encoder.tokenizer
+        self._filler = set(self._tokenizer.encode(_FILLER).ids)
+
+    def __missing__(self, word: str) -> list[int]:
+        self[word] = [token for token in self._tokenizer.encode(word).ids if token not in self._filler]
+        return self[word]
+
+
 class Sights:
     """A growing table with ROWS_PER_PLACE rows for each place added."""
 
@@ -35,8 +47,7 @@ class Sights:
     ) -> None:
         """With a feature width, places are read from their image features instead of their words."""
         self._encoder, self._feature_width = encoder, feature_width
-        self._filler = set(encoder.tokenizer.encode(_FILLER).ids)
-        self._tokens_of: dict[str, set[int]] = {}
+        self._tokens_of = _WordTokens(encoder)
         self.rows_used = NOTHING + 1
         width = feature_width or encoder.word_vectors.shape[1]
         self.table = torch.zeros(self.rows_used + places * ROWS_PER_PLACE, width, dtype=dtype)
@@ -44,7 +55,7 @@ class Sights:
     def copy(self, room_for_places: int) -> "Sights":
         """The same rows, in a table of its own."""
         twin = copy.copy(self)
-        twin._tokens_of = {}
+        twin._tokens_of = _WordTokens(self._encoder)
         twin.table = functional.pad(self.table[: self.rows_used], (0, 0, 0, room_for_places * ROWS_PER_PLACE))
         return twin
 
@@ -64,22 +75,19 @@ class Sights:
             pooled = torch.from_numpy(_view_weights(PANORAMA_VIEWS) @ place.features)
             self.table[first_row : self.rows_used] = functional.normalize(pooled, dim=1)
         elif views:
-            self.table[first_row : self.rows_used] = self._pool([self._words_in(view.text) for view in views], views)
+            self.table[first_row : self.rows_used] = self._pool(views)
         return first_row
 
-    def _words_in(self, text: str) -> set[int]:
-        """Tokens never span a space, so each word is looked up once, however many captions hold it."""
-        words = text.replace("_", " ").split()
-        for word in words:
-            if word not in self._tokens_of:
-                self._tokens_of[word] = set(self._encoder.tokenizer.encode(word).ids) - self._filler
-        return set().union(*map(self._tokens_of.__getitem__, words))
-
-    def _pool(self, words: list[set[int]], views: Sequence[View]) -> Tensor:
-        mentioned = np.array([word for view_words in words for word in view_words], dtype=np.int64)
-        vocabulary, columns = np.unique(mentioned, return_inverse=True)
+    def _pool(self, views: Sequence[View]) -> Tensor:
+        mentioned: list[int] = []
+        view_ends = [0]
+        for view in views:
+            for word in view.text.replace("_", " ").split():
+                mentioned += self._tokens_of[word]
+            view_ends.append(len(mentioned))
+        vocabulary, columns = np.unique(np.array(mentioned, dtype=np.int64), return_inverse=True)
         mentions = np.zeros((len(views), len(vocabulary)), dtype=np.float32)
-        mentions[np.repeat(np.arange(len(views)), [len(view_words) for view_words in words]), columns] = 1
+        mentions[np.repeat(np.arange(len(views)), np.diff(view_ends)), columns] = 1
         # The root keeps a landmark that one view shows from drowning in the walls that every view shows.
         presence = (torch.from_numpy(_view_weights(views)) @ torch.from_numpy(mentions)).sqrt()
         return functional.normalize(presence @ word_directions(self._encoder, torch.from_numpy(vocabulary)), dim=1)
@@ -87,7 +95,7 @@ class Sights:
 
 def word_directions(encoder: SentenceEncoder, token_ids: Tensor) -> Tensor:
     """Unit vectors of words out of context, which instructions and views share."""
-    return functional.normalize(encoder.word_vectors[token_ids], dim=-1)
+    return functional.normalize(functional.embedding(token_ids, encoder.word_vectors), dim=-1)
 
 
 def _view_weights(views: Sequence[View]) -> NDArray[np.float32]:
