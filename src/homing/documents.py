@@ -3,14 +3,24 @@
 import json
 from collections import Counter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 from homing.errors import InputError
 
 MAX_FILE_BYTES = 512 * 2**20
 Parsed = TypeVar("Parsed")
+
+
+def _number_as_id(value: object) -> object:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value) if type(value) in (int, float) else value
+
+
+Id = Annotated[str, BeforeValidator(_number_as_id)]
+"""Text, or a number that stands for it. Tools that save 7 as 7.0 still mean "7"."""
 
 
 def read_bytes(path: Path, most_bytes: int = MAX_FILE_BYTES) -> bytes:

@@ -50,6 +50,7 @@ def long_chain(a, b):
         lambda a, b: a * (((a >= b) & ~(a <= 0)) | (b.relu() == 0)),
         lambda a, b: silu(linear(a.view(2, 2), WEIGHT)).sum(1, keepdim=True) + WEIGHT[:2] @ b.view(2, 2),
         lambda a, b: pad(a.lerp(b, 0.3).diff(dim=0), (2, 1))[[0, 2, 4]],
+        lambda a, b: torch.cat(tensors=[a, torch.arange(9), torch.full((1,), 0.5, dtype=b.dtype)]),
         changes_a_view,
         long_chain,
     ],
@@ -69,6 +70,9 @@ def test_a_traced_function_equals_its_original(function):
         (lambda a, b: pad(a, (1, 1), value=2), "pad"),
         (lambda a, b: a.add(b, alpha=2), "add"),
         (lambda a, b: a.to(torch.long), "to"),
+        (lambda a, b: a + torch.randn(4), "randn"),
+        (lambda a, b: torch.ones(4).add_(a), "add"),
+        (lambda a, b: linear(a, b[None]), "linear"),
     ],
 )
 def test_what_cannot_be_followed_is_named(function, name):

@@ -7,7 +7,8 @@ import torch
 
 from homing import HomingError, Site
 from homing.language.encoder import load_encoder
-from homing.learning.adapting import candidates, update
+from homing.learning.adapting import update
+from homing.learning.adapting.exams import Exam, Marks
 from homing.learning.backbones import load_model
 from homing.learning.duet.presets import SMALL
 from homing.navigation.duet.model import DuetModel
@@ -66,11 +67,11 @@ def test_adapting_and_rolling_back(site, duet_folder):
 def test_by_default_a_model_must_do_better_on_held_out_routes(site, corridor, monkeypatch):
     for start, goal in permutations(corridor.places, 2):
         site.feedback(site.go(f"walk from {start} to {goal}", start).id, goal=goal)
-    monkeypatch.setattr(candidates.Update, "__call__", lambda update, model, *_: model.copy())
+    monkeypatch.setattr(update.Update, "__call__", lambda _, model, *rest: model.copy())
     report = site.adapt()
     assert not report.promoted and report.checks["feedback"]["count"] >= 8
-    rates = iter([0.0, 100.0, 50.0, 50.0])
-    monkeypatch.setattr(candidates, "_arrivals", lambda *_: np.array([next(rates)]))
+    rates = iter([50.0, 50.0, 0.0, 100.0])
+    monkeypatch.setattr(Exam, "mark", lambda exam, *_: Marks(*np.full((2, len(exam.corpus.episodes)), next(rates))))
     assert site.adapt().promoted
 
 

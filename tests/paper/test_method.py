@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from homing.learning.adapting.candidates import stages_of
+from homing.learning.adapting.paper import stages_of
 from homing.learning.corrections import Correction, Tally, correct
 from homing.learning.planner.dagger import charts_of, dagger, encode_once
 from homing.learning.planner.entropy import minimise_entropy

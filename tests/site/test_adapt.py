@@ -2,12 +2,14 @@ import random
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 from homing import HomingError, Site
-from homing.learning.adapting import default as adaptation
+from homing.learning.adapting import default
 from homing.navigation.planner.model import Model
+from homing.navigation.planner.network import RouteNetwork
 
 NICKNAMES = {"the cave": "store", "the fishbowl": "meeting", "the igloo": "lab", "the oasis": "yard"}
 WORDINGS = ["go to {}", "take this to {}", "wait in {}", "head for {}"]
@@ -63,7 +65,8 @@ def test_nothing_new_trains_nothing(adapted):
 
 
 def test_a_damaged_candidate_is_not_promoted(corrected, monkeypatch):
-    monkeypatch.setattr(adaptation, "fine_tune", lambda first, *rest: type(first)(first.config).eval())
+    untrained = RouteNetwork(Model.load().network.config).eval()
+    monkeypatch.setattr(default, "fine_tune", lambda first, *_: replace(first, network=untrained))
     report = corrected.adapt()
     assert (report.promoted, corrected.status()["model"]) == (False, 1)
     assert "forgot" in report.summary

@@ -134,7 +134,9 @@ def test_a_landmark_is_not_the_goal(untaught, text):
     assert trip.goal != "shop" and not trip.sure
 
 
-@pytest.mark.parametrize("text", ["the disabled toilet", "the music library", "the ballroom", "the room with the piano"])
+@pytest.mark.parametrize(
+    "text", ["the disabled toilet", "the music library", "the ballroom", "the room with the piano"]
+)
 def test_a_network_cannot_be_sure_of_a_place_that_is_not_there(untaught, monkeypatch, text):
     believe = Planner.believe
 

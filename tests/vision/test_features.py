@@ -7,12 +7,12 @@ import h5py
 import numpy as np
 import pytest
 import torch
-from filelock import FileLock
 from PIL import Image, ImageOps
 from typer.testing import CliRunner
 
 from homing.cli.app import app
 from homing.errors import InputError
+from homing.files import claiming
 from homing.vision.checkpoints import find_checkpoint
 from homing.vision.encoder import PictureEncoder
 from homing.vision.features import extract_features
@@ -105,8 +105,13 @@ def test_other_files_are_never_overwritten(siglip, classifier, picture, tmp_path
         with pytest.raises(InputError, match=cause):
             extract_features(inn, siglip, path, CPU)
         assert path.read_bytes() == before
-    with FileLock(tmp_path / ".features.hdf5.lock"), pytest.raises(InputError, match="Another process"):
+    with claiming(tmp_path / ".features.hdf5.lock"), pytest.raises(InputError, match="Another process"):
         extract_features(inn, classifier, out, CPU)
+
+
+def test_only_the_features_are_left_behind(classifier, picture, tmp_path):
+    extract_features(building_of("inn", hall=picture("hall.png")), classifier, tmp_path / "new/features.hdf5", CPU)
+    assert [path.name for path in (tmp_path / "new").iterdir()] == ["features.hdf5"]
 
 
 def test_buildings_without_usable_panoramas_are_refused(siglip, picture, tmp_path):

@@ -55,12 +55,22 @@ def test_reads_every_field(tmp_path, encoding):
         ({"places": [A, {**B, "position": [0, "far", 0]}]}, r"places\[1\].position\[1\]"),
         ({"places": [{**A, "position": [0, math.nan, 0]}]}, "finite"),
         ({"places": [A, B], "links": [{"from": "a", "to": "b", "oneway": True}]}, "oneway"),
+        ({"places": [A, B], "links": [["b", "a"], {"from": "a", "to": "b", "closed": True}]}, "given twice"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_broken_file_is_refused_with_its_cause(tmp_path, document, cause):
     with pytest.raises(HomingError, match=cause):
         load(tmp_path, document)
+
+
+def test_an_id_saved_with_decimals_is_the_same_id_and_a_link_may_be_repeated(tmp_path):
+    building = load(tmp_path, {"places": [A, {**B, "id": 7.0}], "links": [["a", 7], ["7", "a"]]})
+    assert building.lengths_m == {"a": {"7": 4}, "7": {"a": 4}}
+
+
+def test_a_name_is_found_however_its_spaces_and_apostrophes_are_typed(tmp_path):
+    assert load(tmp_path, {"places": [A, {**B, "name": "Lee\u2019s\u00a0lab"}]}).locate("lee's  lab") == "b"
 
 
 @pytest.mark.parametrize("reference", ["dispensary", "Pharmacy ", "DISPENSARY", (10, -4.5), [10, -5, 0], "10,-5,0"])

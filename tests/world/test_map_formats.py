@@ -48,12 +48,31 @@ def test_a_spreadsheet_reads_the_same_however_it_was_saved(tmp_path, text):
         (CSV + "Total,4.5,-3,0,,,", "row of totals"),
         (CSV.encode("cp1252"), "CSV UTF-8"),
         ("a,b\n1,2", "no header row"),
+        (CSV + 'shop,1,1,0,"the shop,,\nbar,2,2,0,,,', "row 4: .*quotes"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_spreadsheet_is_refused_with_its_row(tmp_path, text, cause):
     with pytest.raises(HomingError, match=cause):
         load(tmp_path, "map.csv", text)
+
+
+def test_floors_saved_with_decimals_are_numbers(tmp_path):
+    building = load(tmp_path, "map.csv", "id;x;y;floor\na;0;0;1.0\nb;0;0;-2,00\nc;0;0;1.5\nd;0;0;L1\n")
+    assert building.floors == {"a": 1, "b": -2, "c": "1.5", "d": "L1"}
+
+
+def test_columns_that_are_not_read_are_named(tmp_path):
+    assert load(tmp_path, "map.csv", CSV).notes == ()
+    assert load(tmp_path, "map.csv", CSV.replace("sees", "see")).notes == (
+        "These columns of map.csv are not read: see.",
+    )
+
+
+def test_labels_without_rows_are_refused(tmp_path):
+    (tmp_path / "labels.csv").write_text("id,name\n")
+    with pytest.raises(HomingError, match=r"labels\.csv has no places"):
+        load(tmp_path, "map.csv", CSV, labels=tmp_path / "labels.csv")
 
 
 def nav2(*edges):

@@ -2,8 +2,10 @@
 
 import sys
 from contextlib import suppress
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from homing.cli import demo, export
 from homing.cli.flight import fly
@@ -14,15 +16,27 @@ from homing.errors import HomingError
 
 _INTERRUPTED = 130  # what Typer makes of Ctrl-C
 
+
+class _Group(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """List each command's whole first sentence, which Typer would cut to fit one line."""
+        for command in self.commands.values():
+            command.short_help = command.get_short_help_str(limit=sys.maxsize)
+        super().format_commands(ctx, formatter)
+
+
 app = typer.Typer(
+    cls=_Group,
     help="Robots that keep improving after deployment.",
+    epilog="Start with `homing demo`. In your own building: init, then go, feedback and adapt.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-study = typer.Typer(help="Run an experiment and write its report.")
-for module in (demo, maps, trips, adapting, serve, fly, export, train, evaluate, features):
+study = typer.Typer(cls=_Group, help="Run an experiment and write its report.")
+for module in (demo, maps, trips, adapting, serve, fly, train, evaluate, features):
     app.add_typer(module.commands)
+app.add_typer(export.commands, name="export", cls=_Group)
 app.add_typer(study, name="study")
 for module in (navigation, paper, duet, flight, commands, routes, service, speed):
     study.add_typer(module.studies)

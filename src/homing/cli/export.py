@@ -10,15 +10,13 @@ from homing.cli.options import JsonOption, SiteArgument
 from homing.cli.output import print_json
 from homing.errors import InputError, ModelError
 from homing.extras import require_extra
-from homing.files import write_atomically
+from homing.files import check_writable, check_writable_folder, write_atomically
 from homing.site.site import Site
 
-commands = typer.Typer()
-export = typer.Typer(help="Write a pilot as ONNX, or a site's feedback as R2R episodes.")
-commands.add_typer(export, name="export")
+commands = typer.Typer(help="Write a pilot as ONNX, or a site's feedback as R2R episodes.")
 
 
-@export.command("pilot")
+@commands.command("pilot")
 def export_pilot(
     out: Annotated[Path, typer.Option(help="The file to write, such as pilot.onnx.")],
     pilot: Annotated[str, typer.Option(help="A pilot's name or file.")] = "default",
@@ -27,7 +25,7 @@ def export_pilot(
     as_json: JsonOption = False,
 ) -> None:
     """Write a pilot as one ONNX file, after checking it against PyTorch over a whole flight. Needs the onnx extra."""
-    _check_name(out, ".onnx")
+    _check_out(out, ".onnx")
     require_extra("onnx")
     from homing.flight.export.checking import TOLERANCE_M, compare, trial_for
     from homing.flight.export.onnx_pilot import to_onnx
@@ -54,7 +52,7 @@ def export_pilot(
     print(f"A step takes {found.step_us:.0f} µs in ONNX Runtime, and {found.pytorch_step_us:.0f} µs in PyTorch.")
 
 
-@export.command("feedback")
+@commands.command("feedback")
 def export_feedback(
     folder: SiteArgument,
     out: Annotated[Path, typer.Option(help="The file to write, such as feedback.json.")],
@@ -66,7 +64,9 @@ def export_feedback(
     """Write the trips whose right goal is known as episodes, in the format of Room-to-Room."""
     from homing.site.exporting import feedback_as_episodes, write_scan
 
-    _check_name(out, ".json")
+    _check_out(out, ".json")
+    if data_out:
+        check_writable_folder(data_out)
     with Site.open(folder) as site:
         (records, without_goal, without_route), building = feedback_as_episodes(site), site.building
     if not records:
@@ -83,6 +83,7 @@ def export_feedback(
         print(f"Left out: {without_goal} with no goal, and {without_route} with no known route to it.")
 
 
-def _check_name(out: Path, suffix: str) -> None:
-    if out.suffix.lower() != suffix or out.is_dir():
+def _check_out(out: Path, suffix: str) -> None:
+    if out.suffix.lower() != suffix:
         raise InputError(f"Cannot export to {out}: give --out the name of a file that ends in {suffix}.")
+    check_writable(out)

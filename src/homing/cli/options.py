@@ -6,18 +6,27 @@ from typing import Annotated
 
 import typer
 
+from homing.files import check_writable_folder
 from homing.navigation.gsa import find_split
 
 PLACE_HELP = "A place's id, its name, or x,y,z."
 DATA_HELP = "A folder with connectivity/, annotations/ and captions/."
 DEFAULT_WORKERS = min(os.cpu_count() or 1, 4)
 
+
+def _writable_folder(folder: Path) -> Path:
+    check_writable_folder(folder)
+    return folder
+
+
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 DeviceOption = Annotated[str, typer.Option(help="cpu, cuda or cuda:N.")]
-OutOption = Annotated[Path, typer.Option(help="The folder for the JSON, the tables and the plots.")]
+OutOption = Annotated[
+    Path, typer.Option(callback=_writable_folder, help="The folder for the JSON, the tables and the plots.")
+]
 ModelOption = Annotated[Path | None, typer.Option(help="A trained model. Default: the shipped one.")]
 
-SiteArgument = Annotated[Path, typer.Argument(metavar="SITE", help="The site's folder.")]
+SiteArgument = Annotated[Path, typer.Argument(metavar="SITE", help="The site's folder, such as clinic.site.")]
 WorkersOption = Annotated[int, typer.Option(min=1, max=64, help="Processes that plan trips, each on one core.")]
 
 DataOption = Annotated[Path, typer.Option(help=DATA_HELP)]

@@ -16,6 +16,13 @@ def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(document, allow_nan=False))
 
 
+def print_result(document: dict[str, Any], words: str, *, as_json: bool) -> None:
+    if as_json:
+        print_json(document)
+    else:
+        print(words)
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
     from rich import box
     from rich.console import Console
@@ -57,7 +64,7 @@ def run_study(name: str, out: Path, study: Callable[..., "Report"], **settings: 
     out.mkdir(parents=True, exist_ok=True)
     with show_progress() as progress:
         report = study(**settings, progress=progress)
-    report.write(out, name)
+    written = report.write(out, name)
     for table in report.tables:
         print_table(table.header, table.rows, table.title)
-    print(f"Wrote {', '.join([f'{name}.json', f'{name}.md', *(f'{each}.png' for each in report.figures)])} in {out}.")
+    print(f"Wrote {', '.join(path.name for path in written)} in {out}.")

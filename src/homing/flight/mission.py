@@ -72,7 +72,7 @@ def outdoor_condition(wind_mps: float = 0.0, payload_kg: float = 0.0) -> Conditi
     )
 
 
-def lay_out(plan: steps.Plan) -> tuple[Trajectory, Heading]:
+def lay_out(plan: steps.Plan) -> tuple[Trajectory, Callable[[float], float]]:
     """The plan's position and heading as functions of time."""
     builder = TrajectoryBuilder(plan.start)
     times_s, headings_deg = [0.0], [steps.START_HEADING_DEG]

@@ -1,4 +1,4 @@
-"""The second stage: from the goals that users gave to routes to learn from."""
+"""From the goals that users gave to routes to learn from."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 
 from pydantic import BaseModel, TypeAdapter
 
@@ -37,6 +38,7 @@ class Replay:
         return gzip.compress(json.dumps(document).encode(), mtime=0)
 
     @classmethod
+    @lru_cache(maxsize=1)
     def from_bytes(cls, content: bytes | None) -> "Replay":
         if not content:
             raise ModelError("This model carries nothing to replay, so it cannot be adapted.")

@@ -8,9 +8,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, FiniteFloat, TypeAdapter
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, FiniteFloat, TypeAdapter
 
-from homing.documents import read_document
+from homing.documents import Id, read_document
 from homing.errors import InputError
 from homing.files import write_atomically
 from homing.navigation.trips import Request
@@ -44,23 +44,38 @@ class Episode:
         return self.path[-1]
 
 
-class _Record(BaseModel, coerce_numbers_to_str=True):
-    scan: str
-    id: str | None = None
-    path_id: str | None = None
-    path: list[str] = Field(min_length=1)
-    heading: FiniteFloat
+def _check_radians(heading: float) -> float:
+    if abs(heading) > 2 * math.tau:
+        raise ValueError(f"a heading is in radians, and {heading:g} looks like degrees")
+    return heading
+
+
+class _Record(BaseModel):
+    scan: Id
+    id: Id | None = None
+    path_id: Id | None = None
+    path: list[Id] = Field(min_length=1)
+    heading: Annotated[FiniteFloat, AfterValidator(_check_radians)]
     instructions: list[str]
     instr_encodings: list[Annotated[tuple[int, ...], Field(min_length=1)]] | None = None
 
 
-def _place_of(step: Any) -> Any:
-    return step[0] if isinstance(step, list) and step else step
+def _places_of(trajectory: Any) -> Any:
+    """R2R's step is a place and two angles. In DUET's output, a step lists all the places that one move passes."""
+    if not isinstance(trajectory, list):
+        return trajectory
+    places = []
+    for step in trajectory:
+        if not isinstance(step, list):
+            places.append(step)
+        else:
+            places += step if all(isinstance(item, str) for item in step) else step[:1]
+    return places
 
 
 class _Prediction(BaseModel):
     instr_id: str
-    trajectory: list[Annotated[str, BeforeValidator(_place_of)]] = Field(min_length=1)
+    trajectory: Annotated[list[str], BeforeValidator(_places_of)] = Field(min_length=1)
 
 
 _RECORDS: TypeAdapter[list[_Record]] = TypeAdapter(Annotated[list[_Record], Field(fail_fast=True)])

@@ -59,8 +59,8 @@ class Versions:
         `call` runs the training, which may be on another machine.
         """
         check_preset(preset)
-        from homing.learning.adapting.candidates import Candidate, make_candidate
-        from homing.learning.adapting.default import learnable
+        from homing.learning.adapting.candidates import learnable, make_candidate
+        from homing.learning.adapting.checks import Candidate
         from homing.learning.backbones import load_model
 
         started_s = perf_counter()

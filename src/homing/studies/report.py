@@ -30,10 +30,15 @@ class Report:
     tables: Sequence[Table]
     figures: dict[str, Figure] = field(default_factory=dict)
 
-    def write(self, folder: Path, name: str) -> None:
+    def write(self, folder: Path, name: str) -> list[Path]:
         machine = {"processor": platform.machine(), "threads": torch.get_num_threads(), "torch": torch.__version__}
-        document = json.dumps({**self.results, "machine": machine}, indent=1, allow_nan=False)
-        write_atomically(folder / f"{name}.json", document.encode())
-        write_atomically(folder / f"{name}.md", "\n".join(table.to_markdown() for table in self.tables).encode())
-        for figure_name, figure in self.figures.items():
-            save_picture(figure, folder / f"{figure_name}.png")
+        texts = {
+            folder / f"{name}.json": json.dumps({**self.results, "machine": machine}, indent=1, allow_nan=False),
+            folder / f"{name}.md": "\n".join(table.to_markdown() for table in self.tables),
+        }
+        pictures = {folder / f"{figure_name}.png": figure for figure_name, figure in self.figures.items()}
+        for path, text in texts.items():
+            write_atomically(path, text.encode())
+        for path, figure in pictures.items():
+            save_picture(figure, path)
+        return [*texts, *pictures]

@@ -33,7 +33,7 @@ class Client(HTTPConnection):
     def call(self, method: str, path: str, **body: Any) -> Any:
         self.request(method, f"/api/{path}", json.dumps(body).encode() if body else None, self._headers)
         response = self.getresponse()
-        answer = json.load(response)
+        answer = json.loads(response.read() or b"null")
         if response.status >= 300:
             raise RefusalError(f"{method} {path} gave {response.status}: {answer['cause']}")
         return answer

@@ -32,6 +32,10 @@ def find_checkpoint(name: str) -> Checkpoint:
     return Checkpoint(name, folder, folder.name)  # the hub names a snapshot's folder after its commit
 
 
+def is_downloaded(name: str) -> bool:
+    return _already_downloaded(name) is not None
+
+
 def _already_downloaded(name: str) -> Path | None:
     try:
         folder = _snapshot(name, local_files_only=True)

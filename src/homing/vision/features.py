@@ -7,18 +7,17 @@ parts, from which a later run resumes, and the file is replaced in one step at t
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import h5py
 import torch
-from filelock import FileLock, Timeout
 from torch import Tensor
 
 from homing.errors import InputError
-from homing.files import sync_folder
+from homing.files import check_writable, claiming, sync_folder
 from homing.progress import Progress, silent
 from homing.vision.checkpoints import Checkpoint, find_checkpoint
 from homing.vision.encoder import PictureEncoder
@@ -49,6 +48,7 @@ def extract_features(
     names = {place_id: f"{building.name}_{place_id}" for place_id in building.places}
     if unusable := [name for name in names.values() if "/" in name]:
         raise InputError(f"An HDF5 dataset cannot be named {unusable[0]!r}. Rename it without the slash.")
+    check_writable(out)
     panoramas = find_panoramas(building, panorama_folder, progress)
     checkpoint = find_checkpoint(encoder)
     sources = {
@@ -94,12 +94,12 @@ def _stored_sources(out: Path, checkpoint: Checkpoint) -> dict[str, str]:
 
 @contextmanager
 def _sole_writer(out: Path) -> Iterator[None]:
-    out.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(out.parent / f".{out.name}.lock", timeout=0):
-            yield
-    except Timeout as error:
-        raise InputError(f"Another process is writing {out}. Wait for it, or choose another --out.") from error
+    with ExitStack() as claim:
+        try:
+            claim.enter_context(claiming(out.with_name(f".{out.name}.lock"), wait=False))
+        except BlockingIOError as error:
+            raise InputError(f"Another process is writing {out}. Wait for it, or choose another --out.") from error
+        yield
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Turning a building's photos into the words that the planner reads."""
 
-import copy
 from dataclasses import replace
 
 from homing.extras import require_extra
@@ -25,13 +24,12 @@ def describe_photos(
     from homing.vision.describing import describe_pictures
 
     views_in = describe_pictures(paths, model, pick_device(device), progress)
-    described = copy.copy(building)
-    described.places = {}
+    places = []
     for place in building.places.values():
         seen = (_turned(view, photo) for photo in place.photos for view in views_in[photo.path])
         new_views = (view for view in seen if view not in place.views)
-        described.places[place.id] = replace(place, views=(*place.views, *new_views))
-    return described
+        places.append(replace(place, views=(*place.views, *new_views)))
+    return building.with_places(places)
 
 
 def _turned(view: View, photo: Photo) -> View:

@@ -1,8 +1,6 @@
 """A building: places, what they see, and the directed links between them."""
 
-import difflib
 import math
-import unicodedata
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,8 +11,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from homing.errors import InputError, UnknownPlaceError
+from homing.errors import InputError
 from homing.world.geometry import Position
+from homing.world.locating import Locator
 
 LinkKind = Literal["level", "stairs", "lift"]
 PlaceReference = str | int | Sequence[float]
@@ -27,7 +26,6 @@ MAX_VIEWS, MAX_VIEW_CHARACTERS, MAX_PHOTOS = 500, 2000, 100
 MAX_FLOOR = 10**9
 MAX_ABOVE_FLOOR_M = 10.0
 MAX_COORDINATE_M = 1e8
-MAX_SNAP_DISTANCE_M = 5.0
 STOREY_HEIGHT_M = 2.2  # the least height between two floors
 
 
@@ -148,27 +146,11 @@ class Building:
 
     def locate(self, reference: PlaceReference) -> str:
         """The id of the one place that is meant."""
-        if not self.places:
-            raise UnknownPlaceError("No place is known yet: the robot has not reported any.")
-        if not isinstance(reference, str | int):
-            return self._nearest(reference)
-        text = str(reference)
-        if text in self.places:
-            return text
-        matches = self._ids_by_spelling.get(_folded(text), [])
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise UnknownPlaceError(f"{len(matches)} places are called {text!r}. Use an id: {', '.join(matches[:8])}.")
-        try:
-            coordinates = [float(part) for part in text.strip("()[] ").replace(",", " ").split()]
-        except ValueError:
-            coordinates = []
-        if len(coordinates) > 1:
-            return self._nearest(coordinates)
-        closest = difflib.get_close_matches(text.casefold()[:80], self._ids_by_spelling, n=3, cutoff=0)
-        labels = dict.fromkeys(self.label(self._ids_by_spelling[spelling][0]) for spelling in closest)
-        raise UnknownPlaceError(f"{self.name} has no place {text[:80]!r}. The nearest names: {', '.join(labels)}.")
+        return self._locator.locate(reference)
+
+    def with_places(self, places: Iterable[Place]) -> "Building":
+        """The same links, between places that are described anew."""
+        return Building(self.name, places, self.all_links(), self.notes)
 
     def mirrored(self) -> "Building":
         """The same building with left and right swapped."""
@@ -190,31 +172,8 @@ class Building:
         return [link for links in self.links.values() for link in links.values()]
 
     @cached_property
-    def _ids_by_spelling(self) -> dict[str, list[str]]:
-        ids: dict[str, list[str]] = {}
-        for place in self.places.values():
-            for spelling in {_folded(place.id), _folded(place.name or place.id)}:
-                ids.setdefault(spelling, []).append(place.id)
-        return ids
-
-    def _nearest(self, coordinates: Sequence[float]) -> str:
-        try:
-            point = [float(value) for value in coordinates]
-        except (TypeError, ValueError):
-            point = []
-        if len(point) not in (2, 3) or not all(map(math.isfinite, point)):
-            raise UnknownPlaceError(f"A place is an id, a name, or 2 or 3 finite coordinates, not {coordinates!r:.80}.")
-        distance_m = {place.id: math.dist(place.position[: len(point)], point) for place in self.places.values()}
-        nearest = min(distance_m, key=distance_m.__getitem__)
-        if distance_m[nearest] > MAX_SNAP_DISTANCE_M:
-            raise UnknownPlaceError(
-                f"No place lies within {MAX_SNAP_DISTANCE_M:g} m of {tuple(point)}. "
-                f"The nearest is {self.label(nearest)}, {distance_m[nearest]:.1f} m away."
-            )
-        near = (place for place in distance_m if distance_m[place] <= MAX_SNAP_DISTANCE_M)
-        if len(point) == 2 and len({self.floors[place] for place in near}) > 1:
-            raise UnknownPlaceError(f"Several floors have a place near {tuple(point)}. Give the height too: x,y,z.")
-        return nearest
+    def _locator(self) -> Locator:
+        return Locator(self)
 
 
 def check_count(count: int, most: int, things: str) -> None:
@@ -246,11 +205,6 @@ def _fault_of(place: Place) -> str | None:
     except UnicodeEncodeError:
         return "has text that is not valid UTF-8"
     return None
-
-
-def _folded(text: str) -> str:
-    """Keyboards and files write an accented letter as one character or as two."""
-    return unicodedata.normalize("NFC", text.strip().casefold())
 
 
 def _floor_levels_m(heights_m: list[float]) -> list[float]:

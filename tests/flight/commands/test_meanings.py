@@ -8,7 +8,7 @@ import pytest
 
 from homing.flight.commands import CommandRefusedError, parse_command
 from homing.flight.plan import Orbit
-from homing.studies.commands import Wording, judge, load_wordings, plan_matches
+from homing.studies.flight.commands import Wording, judge, load_wordings, plan_matches
 
 
 @pytest.mark.parametrize(
@@ -47,6 +47,8 @@ from homing.studies.commands import Wording, judge, load_wordings, plan_matches
         ("hold altitude and then go left 1 m", "hold; go_to -1 0 1"),
         ("up 3 feet, turn left 90, wait 5", "go_to 0 0 1.91; hold turn_deg=-90; hold duration_s=5"),
         ("up 1 m, then left 2", "go_to 0 0 2; go_to -2 0 2"),
+        ("while climbing 1 m, go left 2 m, then land", "go_to -2 0 2; land"),
+        ("up 1 m, then simultaneously go left 2 m and forward 1 m", "go_to 0 0 2; go_to -2 1 2"),
         ("go foward 2 metrs", "go_to 0 2 1"),
         ("That was beautiful, land", "land"),
     ],
@@ -64,6 +66,8 @@ def test_meaning(text: str, expected: str) -> None:
         ("hover at 150 cm, then hover at 20", "may not be in metres"),
         ("go up 2 m and down 1 m at the same time", "at the same time"),
         ("go left 2 m while going right 1 m", "at the same time"),
+        ("at the same time, go left 1 m and right 1 m", "at the same time"),
+        ("while circling, climb 1 m", "one manoeuvre"),
         ("do three turns in a circle", "on the spot or laps"),
         ("go to 1.2.3.4", "Refused"),
     ],

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from homing.flight.commands import CommandRefusedError, parse_command
 from homing.flight.plan import Geofence, Orbit, Path, Plan, Point
-from homing.studies.commands import load_wordings
+from homing.studies.flight.commands import load_wordings
 
 SEEDED = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 FENCE = Geofence(radius_m=8, ceiling_m=6)

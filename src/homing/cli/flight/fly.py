@@ -9,6 +9,7 @@ from homing.cli.flight.linked_flight import LinkOptions, describe_tracking, fly_
 from homing.cli.options import DeviceOption, JsonOption
 from homing.cli.output import print_json, show_progress
 from homing.errors import HomingError, InputError
+from homing.files import check_writable
 from homing.flight.plan import DEFAULT_START, Geofence, format_point
 
 commands = typer.Typer()
@@ -126,12 +127,10 @@ def train(
     ] = False,
 ) -> None:
     """Train a pilot from nothing."""
+    check_writable(out)
     from homing.flight.pilots.models import save_model
     from homing.flight.training.trainers import train_pilot
 
-    if out.is_dir():
-        raise HomingError(f"{out} is a folder. Give --out the name of a file.")
-    out.parent.mkdir(parents=True, exist_ok=True)
     with show_progress() as progress:
         model = train_pilot(kind, budget=budget, seed=seed, device=device, compiled=compiled, progress=progress)
     save_model(model, out)

@@ -35,13 +35,14 @@ def fly_linked(text: str, options: LinkOptions, *, model: str, picture: Path, dr
     from homing.flight.mavlink.preflight import check_vehicle
     from homing.flight.picture import draw_flight
     from homing.flight.pilot import Pilot
+    from homing.flight.pilots.models import load_model
     from homing.pictures import check_picture_path, save_picture
 
     def say(*lines: str) -> None:
         print(*lines, sep="\n", file=sys.stderr if as_json else sys.stdout, flush=True)
 
     check_picture_path(picture)
-    if model.startswith("ppo-"):
+    if load_model(model).config.kind.startswith("ppo-"):
         raise InputError("The PPO pilots are for comparison in simulation, and may not fly a vehicle.")
     fence = fence_around_home(options.fence_radius_m, options.fence_ceiling_m)
     torch.set_num_threads(1)  # Waiting for a second thread on a busy computer would miss ticks.

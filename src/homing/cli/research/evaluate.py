@@ -16,6 +16,7 @@ from homing.cli.options import (
 )
 from homing.cli.output import print_json, print_table, show_progress
 from homing.errors import InputError
+from homing.files import check_writable
 from homing.navigation.gsa import shuffled_by_scan
 from homing.navigation.navigators import NAVIGATORS, load_navigator
 
@@ -37,27 +38,31 @@ _METRIC_TITLES = {
 def run(
     data: DataOption,
     episodes_file: EpisodesOption,
-    map_mode: Annotated[Literal["known", "retained", "fresh"], typer.Option("--map", help="What the robot knows.")],
+    map_mode: Annotated[
+        Literal["known", "retained", "fresh"],
+        typer.Option("--map", help="The robot knows the whole map, what its earlier trips saw, or nothing."),
+    ],
     out: Annotated[Path, typer.Option(help="The predictions, in R2R's submission format.")],
     model: ModelOption = None,
     features: FeaturesOption = None,
-    navigator: Annotated[str, typer.Option(metavar="|".join(NAVIGATORS))] = "planner",
+    navigator: Annotated[str, typer.Option(metavar="|".join(NAVIGATORS), help="What kind of model it is.")] = "planner",
     shuffle: Annotated[int | None, typer.Option(metavar="SEED", help="Run in a shuffled order.")] = None,
     gsa_order: Annotated[
-        bool, typer.Option("--gsa-order", help="Shuffle each building as GR-DUET's code does.")
+        bool, typer.Option("--gsa-order", help="With --shuffle: one building at a time, as in GR-DUET's code.")
     ] = False,
     device: DeviceOption = "cpu",
 ) -> None:
-    """Run a navigator through episodes."""
+    """Run a navigator through episodes, and write its routes for `score`."""
+    episodes_file = find_episodes(data, episodes_file)
+    if out.resolve() == episodes_file.resolve():
+        raise InputError(f"Cannot write the predictions to {out}: it is the input.")
+    if gsa_order and shuffle is None:
+        raise InputError("--gsa-order needs a seed: give --shuffle SEED.")
+    check_writable(out)
     from homing.hardware import pick_device
     from homing.navigation.episodes import read_buildings, read_episodes, write_predictions
     from homing.navigation.runs import MapMode, run_episodes, shuffled
 
-    episodes_file = find_episodes(data, episodes_file)
-    if out.is_dir() or out.resolve() == episodes_file.resolve():
-        raise InputError(f"Cannot write the predictions to {out}: it is {'a folder' if out.is_dir() else 'the input'}.")
-    if gsa_order and shuffle is None:
-        raise InputError("--gsa-order needs a seed: give --shuffle SEED.")
     guide = load_navigator(navigator, model, pick_device(device))
     episodes = read_episodes(episodes_file)
     buildings = read_buildings(data, episodes, features=features)
@@ -70,7 +75,7 @@ def run(
 
 @commands.command()
 def score(
-    predictions: Annotated[Path, typer.Argument(help="Routes in R2R's submission format.")],
+    predictions: Annotated[Path, typer.Argument(metavar="PREDICTIONS", help="Routes in R2R's submission format.")],
     data: DataOption,
     episodes_file: EpisodesOption,
     as_json: JsonOption = False,

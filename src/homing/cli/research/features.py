@@ -7,6 +7,7 @@ import typer
 
 from homing.cli.options import DeviceOption, JsonOption
 from homing.cli.output import print_json, show_progress
+from homing.extras import require_extra
 
 commands = typer.Typer()
 
@@ -21,8 +22,7 @@ def features(
     device: DeviceOption = "cpu",
     as_json: JsonOption = False,
 ) -> None:
-    """Encode 36 views of each place's panorama into an HDF5 file."""
-    from homing.extras import require_extra
+    """Encode 36 views of each place's panorama into an HDF5 file. Needs the photos extra."""
     from homing.world.building import Building
     from homing.world.formats.matterport import read_scan
 

@@ -15,6 +15,7 @@ from homing.cli.options import (
 )
 from homing.cli.output import print_json, show_progress
 from homing.errors import InputError
+from homing.files import check_writable_folder
 from homing.progress import Progress
 
 if TYPE_CHECKING:
@@ -31,8 +32,8 @@ def train(
     data: Annotated[Path | None, typer.Option(help=DATA_HELP)] = None,
     episodes_file: EpisodesOption = Path("R2R_train.json"),
     features: FeaturesOption = None,
-    navigator: Literal["planner", "duet", "gr-duet"] = "planner",
-    generated: Annotated[int, typer.Option(min=0, max=2000, help="Train on this many invented buildings.")] = 0,
+    navigator: Annotated[Literal["planner", "duet", "gr-duet"], typer.Option(help="What to train.")] = "planner",
+    generated: Annotated[int, typer.Option(min=0, max=2000, help="Planner: this many invented buildings.")] = 0,
     epochs: Annotated[int | None, typer.Option(min=1, max=1000, help="Planner: passes over the episodes.")] = None,
     members: Annotated[int | None, typer.Option(min=1, max=8, help="Planner: networks in the ensemble.")] = None,
     preset: Annotated[Literal["small", "published"] | None, typer.Option(help="DUET: its size and recipe.")] = None,
@@ -40,21 +41,22 @@ def train(
     iterations: Annotated[int | None, typer.Option(min=1, max=10**7, help="DUET: in place of the preset's.")] = None,
     batch_size: Annotated[int | None, typer.Option(min=1, max=1024, help="DUET: in each process.")] = None,
     expert: Annotated[Literal["spl", "ndtw"] | None, typer.Option(help="DUET: what labels sampled moves.")] = None,
-    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=2**31, help="Draws the first weights and the batches.")] = 0,
     device: DeviceOption = "cpu",
     as_json: JsonOption = False,
 ) -> None:
     """Train a navigator on recorded episodes. The planner can also learn from invented buildings."""
     for_planner = _given(generated=generated or None, epochs=epochs, members=members)
     for_duet = _given(preset=preset, model=model, iterations=iterations, batch_size=batch_size, expert=expert)
-    for name in for_duet if navigator == "planner" else for_planner:
-        raise InputError(f"--{name.replace('_', '-')} does not apply to --navigator {navigator}.")
+    if misplaced := list(for_duet if navigator == "planner" else for_planner):
+        raise InputError(f"--{misplaced[0].replace('_', '-')} does not apply to --navigator {navigator}.")
     if data is None and not generated:
         raise InputError(
             "Give --data DIR, --generated COUNT, or both." if navigator == "planner" else "Give --data DIR."
         )
     if features and generated:
         raise InputError("Invented buildings have no image features: give --features or --generated, not both.")
+    check_writable_folder(out)
     from homing.hardware import pick_device
     from homing.learning.corpus import Corpus
 

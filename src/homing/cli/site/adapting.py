@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from homing.cli.options import DeviceOption, JobsOption, JsonOption, RayAddressOption, SiteArgument
-from homing.cli.output import print_json, show_progress
+from homing.cli.output import print_json, print_result, show_progress
 from homing.errors import HomingError
 from homing.learning.adapting.presets import Preset
 from homing.site.site import Site
@@ -18,7 +18,7 @@ commands = typer.Typer()
 
 @commands.command()
 def adapt(
-    folders: Annotated[list[Path], typer.Argument(metavar="SITE...", help="The folder of each site.")],
+    folders: Annotated[list[Path], typer.Argument(metavar="SITE", help="The folder of each site.")],
     preset: Annotated[Preset, typer.Option(help="The paper's presets run DAgger on routes of 5-7 places.")] = "default",
     jobs: JobsOption = None,
     ray_address: RayAddressOption = None,
@@ -29,7 +29,7 @@ def adapt(
     if len(folders) == 1 and not ray_address:
         with Site.open(folders[0], device=device) as site, show_progress() as progress:
             result = site.adapt(progress, preset=preset)
-        print_json(asdict(result)) if as_json else print(_in_words(result))
+        print_result(asdict(result), _in_words(result), as_json=as_json)
         return
     from homing.fanout import fan_out
     from homing.site.fleet import adapt_fleet
@@ -58,7 +58,7 @@ def rollback(
     """Go back to an earlier model. Feedback is kept."""
     with Site.open(folder) as site:
         version = site.rollback(to)
-    print_json({"model": version}) if as_json else print(f"Model {version} is now in use.")
+    print_result({"model": version}, f"Model {version} is now in use.", as_json=as_json)
 
 
 def _in_words(result: Adaptation) -> str:

@@ -8,6 +8,7 @@ import typer
 from homing.cli.options import PLACE_HELP, DeviceOption, JsonOption, SiteArgument
 from homing.cli.output import print_json, show_progress
 from homing.errors import InputError
+from homing.files import check_writable_folder
 from homing.site.site import Site
 from homing.world.building import Building
 
@@ -18,7 +19,7 @@ BuildingOption = Annotated[
 ScanOption = Annotated[str | None, typer.Option(help="Which scan, if the building is a folder.")]
 LabelsOption = Annotated[Path | None, typer.Option(help="A CSV file that describes places: id, name, sees.")]
 GraphOption = Annotated[int | None, typer.Option(help="Keep one lane graph of an Open-RMF map.")]
-PlaceArgument = Annotated[str, typer.Argument(help=PLACE_HELP)]
+PlaceArgument = Annotated[str, typer.Argument(metavar="PLACE", help=PLACE_HELP)]
 
 
 @commands.command()
@@ -29,12 +30,14 @@ def init(
     labels: LabelsOption = None,
     graph: GraphOption = None,
     model: Annotated[Path | None, typer.Option(help="A trained model, in place of the shipped one.")] = None,
-    explore: Annotated[bool, typer.Option("--explore", help="Start with no map, and discover it.")] = False,
+    explore: Annotated[bool, typer.Option("--explore", help="Start with none of the map in memory.")] = False,
     draw: Annotated[Path | None, typer.Option(help="Draw the map: a PNG, SVG or PDF file.")] = None,
     device: DeviceOption = "cpu",
     as_json: JsonOption = False,
 ) -> None:
-    """Make a site for a building."""
+    """Make a site: the folder that keeps a building's map, trips, feedback and models."""
+    if not folder.exists():
+        check_writable_folder(folder)  # before the photos are described
     if draw:
         from homing.pictures import check_picture_path
         from homing.site.drawing import draw_map
@@ -78,10 +81,10 @@ def remap(
 def name(
     folder: SiteArgument,
     place: PlaceArgument,
-    new_name: Annotated[str | None, typer.Argument(metavar="NAME")] = None,
+    new_name: Annotated[str | None, typer.Argument(metavar="NAME", help="What requests may call it.")] = None,
     forget: Annotated[bool, typer.Option("--forget", help="Go back to the map's name.")] = False,
 ) -> None:
-    """Name a place."""
+    """Give a place a name that requests can use."""
     if forget == (new_name is not None):
         raise InputError("Give either a name or --forget.")
     with Site.open(folder) as site:
@@ -108,7 +111,9 @@ def reopen(folder: SiteArgument, one: PlaceArgument, other: PlaceArgument) -> No
 
 @commands.command()
 def survey(
-    folder: SiteArgument, start: Annotated[str, typer.Option(help=PLACE_HELP)], as_json: JsonOption = False
+    folder: SiteArgument,
+    start: Annotated[str, typer.Option(help=f"Where the robot is. {PLACE_HELP}")],
+    as_json: JsonOption = False,
 ) -> None:
     """Explore all of the building that is not yet in memory."""
     with Site.open(folder) as site:

@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 from homing.cli.options import PLACE_HELP, DeviceOption, JsonOption, SiteArgument
-from homing.cli.output import print_json
+from homing.cli.output import print_json, print_result
 from homing.cli.site.trip_flight import FlightSettings, describe_flight, fly_trip
 from homing.errors import HomingError, InputError
 from homing.site.site import Site
+from homing.site.trip import Trip
+from homing.world.building import Building
 
 commands = typer.Typer()
 TripArgument = Annotated[int, typer.Argument(metavar="TRIP", help="The trip's number, as `go` printed it.")]
@@ -20,14 +22,14 @@ _WAITING_SHOWN = 10
 @commands.command()
 def go(
     folder: SiteArgument,
-    text: Annotated[str, typer.Argument(help="The instruction.")],
-    start: Annotated[str, typer.Option(help=PLACE_HELP)],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help='The instruction, such as "take this to the pharmacy".')],
+    start: Annotated[str, typer.Option(help=f"Where the robot is. {PLACE_HELP}")],
     heading: Annotated[float | None, typer.Option(help="Which way the robot faces: degrees clockwise from +y.")] = None,
     user: Annotated[str | None, typer.Option(help='Who is asking, so that "my desk" is theirs.')] = None,
     draw: Annotated[Path | None, typer.Option(help="Draw the route or the flight: a PNG, SVG or PDF file.")] = None,
     fly: Annotated[bool, typer.Option("--fly", help="Fly the route in simulation, from take-off to landing.")] = False,
     height: Annotated[
-        float | None, typer.Option(help="With --fly: metres above the floor. 1.2, or a Matterport camera's height.")
+        float | None, typer.Option(help="With --fly: metres above the floor. Default: 1.2, or the camera's in a scan.")
     ] = None,
     wind: Annotated[float, typer.Option(help="With --fly: mean wind in m/s, with gusts of 15%.")] = 0.0,
     payload: Annotated[float, typer.Option(help="With --fly: kilograms on the 1 kg vehicle.")] = 0.0,
@@ -37,7 +39,7 @@ def go(
     device: DeviceOption = "cpu",
     as_json: JsonOption = False,
 ) -> None:
-    """Follow an instruction."""
+    """Find the place that an instruction means, and the route there."""
     settings = FlightSettings(height, wind, payload, pilot, seed)
     if not fly and (yes or settings != FlightSettings()):
         raise InputError("--height, --wind, --payload, --pilot, --seed and --yes go with --fly.")
@@ -51,11 +53,7 @@ def go(
     with Site.open(folder, device=device) as site:
         trip, building, memory = site.go(text, start, heading, user), site.building, site.memory
     if not as_json:
-        print(f"Trip {trip.id}: to {building.label(trip.goal)}, confidence {trip.confidence:.0%}.")
-        print("Route: " + " > ".join(trip.route))
-        if trip.alternatives:
-            others = (f"{building.label(place)} {share:.0%}" for place, share in trip.alternatives)
-            print("Otherwise: " + ", ".join(others))
+        _print_trip(building, trip)
         if not (trip.sure or fly):
             print("Not sure: ask before moving.")
     flight = None
@@ -66,10 +64,19 @@ def go(
             print_json(trip.as_json() | ({"flight": flight and flight.summary()} if fly else {}))
     if flight and not as_json:
         print(describe_flight(flight))
-    if draw:
-        draw_flights(building, memory, [flight], text, draw) if flight else draw_trip(building, memory, trip, draw)
+    if draw and flight:
+        draw_flights(building, memory, [flight], text, draw)
+    elif draw:
+        draw_trip(building, memory, trip, draw)
     if flight and not flight.arrived:
         raise HomingError(f"The simulated vehicle {flight.flight.crash or 'did not land at the goal'}.")
+
+
+def _print_trip(building: Building, trip: Trip) -> None:
+    print(f"Trip {trip.id}: to {building.label(trip.goal)}, confidence {trip.confidence:.0%}.")
+    print("Route: " + " > ".join(trip.route))
+    if trip.alternatives:
+        print("Otherwise: " + ", ".join(f"{building.label(place)} {share:.0%}" for place, share in trip.alternatives))
 
 
 @commands.command()
@@ -78,7 +85,9 @@ def feedback(
     trip: TripArgument,
     goal: Annotated[str | None, typer.Option(help=f"Where it should have ended. {PLACE_HELP}")] = None,
     ok: Annotated[bool, typer.Option("--ok", help="It ended at the right place.")] = False,
-    wrong: Annotated[bool, typer.Option("--wrong", help="It did not.")] = False,
+    wrong: Annotated[
+        bool, typer.Option("--wrong", help="It ended at a wrong place, and the right one is unknown.")
+    ] = False,
     withdraw: Annotated[bool, typer.Option("--withdraw", help="Take back the feedback on this trip.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -95,7 +104,7 @@ def feedback(
             place = site.layout.label(given.goal or given.stop)
             message = f"Saved: the request of trip {trip} {'does not mean' if wrong else 'means'} {place}."
             message += " It waits until the robot finds a route there." if given.waiting else ""
-    print_json(document) if as_json else print(message)
+    print_result(document, message, as_json=as_json)
 
 
 @commands.command()

@@ -11,6 +11,6 @@ studies = typer.Typer()
 @studies.command()
 def commands(out: OutOption) -> None:
     """How often flight commands are read rightly, and their similarity to each task."""
-    from homing.studies.commands import study_commands
+    from homing.studies.flight.commands import study_commands
 
     run_study("commands", out, study_commands)

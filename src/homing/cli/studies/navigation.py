@@ -44,7 +44,7 @@ def feedback(
     other: Annotated[Path, typer.Option(help="Episodes in the wording that must not be forgotten.")] = Path(
         "R2R_val_unseen.json"
     ),
-    splits: Annotated[int, typer.Option(min=1, max=100)] = 3,
+    splits: Annotated[int, typer.Option(min=1, max=100, help="Random splits into feedback and tests.")] = 3,
     jobs: JobsOption = None,
     ray_address: RayAddressOption = None,
 ) -> None:
@@ -62,7 +62,9 @@ def feedback(
 @studies.command("own-building")
 def own_building(
     out: OutOption,
-    maps: Annotated[list[Path] | None, typer.Option("--map", help="A map whose named places to ask for.")] = None,
+    maps: Annotated[
+        list[Path] | None, typer.Option("--map", help="A map whose named places to ask for. May be repeated.")
+    ] = None,
     model: ModelOption = None,
     size: Annotated[int, typer.Option(min=1, max=100, help="Generated buildings for each speaking style.")] = 1,
 ) -> None:

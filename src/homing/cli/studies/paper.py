@@ -47,7 +47,7 @@ def _command(name: str) -> Callable[..., None]:
         predictions: Annotated[
             list[Path] | None, typer.Option(help="Another navigator's routes, as a row of Table I.")
         ] = None,
-        seeds: Annotated[int, typer.Option(min=1, max=100)] = 3,
+        seeds: Annotated[int, typer.Option(min=1, max=100, help="Repeats of each experiment.")] = 3,
         passes: Annotated[float, typer.Option(min=0.01, max=1000, help="Passes over a stage's corrections.")] = 1.0,
         user_feedback: Annotated[int, typer.Option(min=5, max=500, help="Goals a building, in Tables III-V.")] = 500,
         jobs: JobsOption = None,

@@ -80,7 +80,7 @@ def _join(fragments: list[Clause]) -> list[Clause]:
     for fragment in fragments:
         if clauses and _belongs_to(clauses[-1], fragment):
             clauses[-1].tokens += [Token("AND"), *fragment.tokens]
-            clauses[-1].is_simultaneous |= "WHILE" in fragment.links
+            clauses[-1].is_simultaneous |= "WHILE" in fragment.links | clauses[-1].links
         else:
             clauses.append(_completed(fragment, clauses[-1]) if clauses else fragment)
     return clauses
@@ -89,6 +89,8 @@ def _join(fragments: list[Clause]) -> list[Clause]:
 def _belongs_to(clause: Clause, fragment: Clause) -> bool:
     if "WHILE" in fragment.links and "then" not in fragment.links:
         return True
+    if "WHILE" in clause.links and not clause.is_simultaneous and fragment.links <= _SOFT_LINKS:
+        return True  # "while climbing, go left"
     if fragment.links & {"then", "BEFORE", "AFTER", "EARLIER"}:
         return False
     if clause.kinds <= _MANNERS:

@@ -15,7 +15,7 @@ from homing.flight.simulation.episodes import Episodes, Fleet
 from homing.flight.simulation.suites import CALM
 from homing.flight.simulation.tasks import FIGURE_OF_EIGHT_S, draw_episodes, figure_of_eight
 from homing.flight.trajectory import Array
-from homing.flight.vehicle import GRAVITY_MPS2
+from homing.flight.vehicle import GRAVITY_MPS2, flatten
 
 TOLERANCE_M = 0.001
 TIMED_FLIGHTS = 5
@@ -86,8 +86,10 @@ def _fly_exported(
     fleet = Fleet(episodes, seed=seed)
     state, rows, feeds = _first_state(session), [], []
     for _ in range(episodes.ticks):
-        inputs = {"sensed": fleet.simulator.sense(), "target": fleet.target()}
-        feed = {name: torch.cat([part.flatten() for part in parts])[None].numpy() for name, parts in inputs.items()}
+        feed = {
+            "sensed": flatten(fleet.simulator.sense())[None].numpy(),
+            "target": flatten(fleet.target())[None].numpy(),
+        }
         feeds.append(feed)
         command, state = session.run(None, feed | {"state": state})
         rows.append(_obey(fleet, torch.from_numpy(command).T))

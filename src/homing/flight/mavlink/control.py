@@ -106,8 +106,6 @@ class _Controls:
         link, control, start = self._link, self._autopilot.control, self._vehicle.start
         self._pilot.follow(lambda _: start.position_m, start.heading_deg)
         self._pilot.reset()
-        self._pilot.step(*start)  # The first step is slow.
-        self._pilot.reset()
         link.keep_up(1.2 * SILENCE_S)  # Catch up with the vehicle, which went unheard while the command was read.
         link.keep_up(self._autopilot.priming_s, doing=self._tick)
         self._watch()

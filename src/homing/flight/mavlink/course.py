@@ -47,8 +47,4 @@ class Course:
         if ends_in_landing := isinstance(last, Land):
             last = GoTo(target=(*last.target[:2], (steps[-1].target if steps else start)[2]), speed_mps=1.0)
         trajectory, turned_deg = lay_out(replace(plan, steps=(*steps, last)))
-
-        def heading_deg(time_s: float) -> float:
-            return facing_deg + (turned_deg(time_s) if callable(turned_deg) else turned_deg)
-
-        return cls(plan, fence, trajectory, heading_deg, ends_in_landing)
+        return cls(plan, fence, trajectory, lambda time_s: facing_deg + turned_deg(time_s), ends_in_landing)

@@ -16,6 +16,7 @@ CENSUS_S = 1.5
 POLL_S = 0.1
 RETRY_S = 0.2
 SILENCE_S = 1.0
+OLDEST_MODE_S = 1.5  # Silence takes a second to notice, and one request for Hold may still follow.
 REORDERING_S = 0.25
 _CONSENTS = (mavlink.MAV_RESULT_ACCEPTED, mavlink.MAV_RESULT_IN_PROGRESS)
 _OWN_HEARTBEAT = mavlink.MAVLink_heartbeat_message(
@@ -33,6 +34,7 @@ class Link:
         self.refused: set[int] = set()
         self.warning: str | None = None
         self._heartbeat_s = self._read_s = self.now_s()
+        self._heartbeat_at_request: Message = None
         self._polled_s = self._greeted_s = -math.inf
         self._stamps_ms = {name: deque[int](maxlen=400) for name in STATE_MESSAGES}
         self._pings_ns: deque[int] = deque(maxlen=round(SILENCE_S / POLL_S))
@@ -73,9 +75,13 @@ class Link:
         return bool(self.latest["HEARTBEAT"].base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
 
     @property
+    def heartbeat_age_s(self) -> float:
+        return self.now_s() - self._heartbeat_s
+
+    @property
     def is_silent(self) -> bool:
         """Whether the mode is no longer known."""
-        return self.now_s() - self._heartbeat_s > SILENCE_S
+        return self.heartbeat_age_s > SILENCE_S
 
     def state_age_s(self) -> float:
         """How old the state will be when a setpoint sent now arrives. Infinite if the autopilot no longer answers."""
@@ -95,6 +101,10 @@ class Link:
         self.port.send(mavlink.MAVLink_command_long_message(*self.target, command, 0, *padded))
 
     def ask_for(self, mode: Mode) -> None:
+        """At most once for each heartbeat, and only soon after it: since then, the operator may have taken over."""
+        if self.latest["HEARTBEAT"] is self._heartbeat_at_request or self.heartbeat_age_s > OLDEST_MODE_S:
+            return
+        self._heartbeat_at_request = self.latest["HEARTBEAT"]
         self.command(mavlink.MAV_CMD_DO_SET_MODE, mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, *mode.arguments)
 
     def update(self) -> None:
@@ -152,7 +162,7 @@ class Link:
             stamps_ms.append(message.time_boot_ms)
         elif name == "HEARTBEAT":
             was_overtaken = (self.latest[name].get_seq() - message.get_seq()) % 256 < 128
-            if was_overtaken and self.now_s() - self._heartbeat_s < REORDERING_S:
+            if was_overtaken and self.heartbeat_age_s < REORDERING_S:
                 return
             self._heartbeat_s = self._read_s  # It may have waited in the socket since then.
         elif name == "TIMESYNC" and message.tc1 and message.ts1 in self._pings_ns:

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from homing.errors import HomingError, InputError
+from homing.errors import InputError
+from homing.extras import require_extra
 from homing.flight.pilots.paper import OBSERVATION_SCALES, observe
 from homing.flight.simulation.conditions import Condition
 from homing.flight.simulation.episodes import Fleet
@@ -20,10 +21,8 @@ from homing.flight.simulation.suites import PAPER_TRAINING
 from homing.flight.simulation.tasks import TASKS, draw_episodes, find_task
 from homing.flight.vehicle import MAX_RATE_RADPS
 
-try:
-    import gymnasium
-except ModuleNotFoundError as error:
-    raise HomingError('The environments need Gymnasium. In the Homing checkout, run: pip install ".[gym]"') from error
+require_extra("gym")
+import gymnasium  # noqa: E402
 
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
@@ -130,7 +129,8 @@ class FlightVectorEnv(gymnasium.vector.VectorEnv[Floats, Floats, NDArray[Any]]):
         fleet = _started(self._fleet)
         outcome, flying = fleet.step(actions), ~self._ended
         fleet.restart(self._ended)
-        crashed, landed, truncated = (flag.numpy() & flying for flag in outcome[2:])
+        endings = outcome.crashed, outcome.landed, outcome.timed_out
+        crashed, landed, truncated = (ending.numpy() & flying for ending in endings)
         self._ended = crashed | landed | truncated
         info = {"crashed": crashed, "_crashed": flying, "landed": landed, "_landed": flying}
         return fleet.observe(), outcome.reward.numpy() * flying, crashed | landed, truncated, info

@@ -20,10 +20,12 @@ _Axes = int | Sequence[int]
 
 # PyTorch itself moves the indices about. It pads with 0, which is the index of zero.
 _REARRANGING = {
-    *("cat", "chunk", "clone", "contiguous", "detach", "dim", "expand", "expand_as", "flatten", "gather", "get"),
-    *("getitem", "len", "numel", "pad", "permute", "repeat", "reshape", "split", "squeeze", "stack", "transpose"),
-    *("unbind", "unsqueeze", "view"),
+    *("cat", "chunk", "clone", "contiguous", "detach", "dim", "expand", "expand_as", "flatten", "get", "len", "numel"),
+    *("pad", "permute", "repeat", "reshape", "size", "split", "squeeze", "stack", "transpose", "unbind", "unsqueeze"),
+    "view",
 }
+_PICKING = {"gather", "getitem"}
+_RANDOM = ("bernoulli", "multinomial", "normal", "rand", "uniform")
 _SHAPED_LIKE = {"full_like", "new_zeros", "ones_like", "zeros_like"}
 _ELEMENTWISE = {
     *("abs", "add", "atan2", "div", "exp", "le", "log1p", "lt", "minimum", "mul", "remainder", "rsqrt", "sigmoid"),
@@ -32,7 +34,7 @@ _ELEMENTWISE = {
 
 
 class UntraceableError(ModelError):
-    """The code branches on a value, or uses an operation that the tracer lacks."""
+    """The code branches on a value, draws random numbers, or uses an operation that the tracer lacks."""
 
 
 class _Traced(Tensor):
@@ -53,7 +55,15 @@ def _traced(indices: Any) -> Tensor:
     return torch.as_tensor(indices, dtype=torch.long).as_subclass(_Traced)
 
 
+def _constant(tensor: Tensor) -> Tensor:
+    if isinstance(tensor, _Traced):
+        raise TypeError("This must not depend on the inputs.")
+    return tensor
+
+
 def _map_nested(function: Callable[[Tensor], Any], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _map_nested(function, item) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(_map_nested(function, item) for item in value)
     return function(value) if isinstance(value, Tensor) else value
@@ -93,28 +103,37 @@ class _Tracer(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: tuple[Any, ...] = (), kwargs: Any = None) -> Any:
         name, kwargs = func.__name__.strip("_"), kwargs or {}
-        if _Traced not in types:
+        if _Traced not in types and not name.startswith(_RANDOM):
             return func(*args, **kwargs)
-        if name == "to" and isinstance(args[-1], Tensor):
-            return args[0]
-        if name in _SHAPED_LIKE:
-            return func(torch.zeros(args[0].shape), *args[1:], **kwargs)
-        if name in _REARRANGING and not kwargs.get("value") and not _picks_by_value(name, args):
-            return func(*_map_nested(self._traced_unless_index, args), **kwargs)
         try:
-            result = self._operations[name](*args, **kwargs)
+            return self._follow(name, func, args, kwargs)
         except (KeyError, TypeError) as error:
             raise UntraceableError(f"This pilot uses `{name}` in a way that {__name__} cannot follow.") from error
-        return args[0].copy_(result) if func.__name__ == f"{name}_" else result
+
+    def _follow(self, name: str, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if name == "to" and isinstance(args[-1], Tensor):
+            return args[0]
+        if name == "get" and func.__self__ is Tensor.dtype:
+            return torch.float32
+        if name in _SHAPED_LIKE:
+            return func(torch.zeros(args[0].shape), *args[1:], **kwargs)
+        if name in _PICKING:
+            return func(args[0], *_map_nested(_constant, args[1:]), **_map_nested(_constant, kwargs))
+        if name in _REARRANGING and not kwargs.get("value"):
+            args, kwargs = _map_nested(lambda tensor: _traced(self.indices(tensor)), (args, kwargs))
+            return func(*args, **kwargs)
+        result = self._operations[name](*args, **kwargs)
+        if func.__name__ != f"{name}_" and not kwargs.get("inplace"):
+            return result
+        if not isinstance(args[0], _Traced):
+            raise TypeError("A constant cannot be changed in place.")
+        return args[0].copy_(result)
 
     def indices(self, value: Any) -> _Indices:
         if isinstance(value, _Traced):
             return value.as_subclass(Tensor).numpy()
         numbers = np.asarray(value.detach() if isinstance(value, Tensor) else value, dtype=float)
         return np.array([self.program.constant(number) for number in numbers.flat], np.int64).reshape(numbers.shape)
-
-    def _traced_unless_index(self, tensor: Tensor) -> Tensor:
-        return _traced(self.indices(tensor)) if tensor.is_floating_point() else tensor
 
     def _each(self, operation: str, *operands: Any) -> Tensor:
         arrays = np.broadcast_arrays(*map(self.indices, operands))
@@ -141,15 +160,9 @@ class _Tracer(TorchFunctionMode):
         """A layer stays one step, for a matrix product to compute."""
         record, bias = self.program.record, torch.zeros(len(weight)) if bias is None else bias
         rows = self.indices(values).reshape(-1, weight.shape[1]).tolist()
-        layers = [record(Step("layer", tuple(row), (weight, bias))) for row in rows]
+        layers = [record(Step("layer", tuple(row), (_constant(weight), _constant(bias)))) for row in rows]
         units = [record(Step("unit", (layer,), unit)) for layer in layers for unit in range(len(weight))]
         return _traced(units).view(*values.shape[:-1], -1)
-
-
-def _picks_by_value(name: str, args: tuple[Any, ...]) -> bool:
-    picks: list[Tensor] = []
-    _map_nested(picks.append, args[1:] if name in ("gather", "getitem") else ())
-    return any(isinstance(pick, _Traced) for pick in picks)
 
 
 def _neighbours(values: Tensor, dim: int) -> tuple[Tensor, Tensor]:

@@ -1,4 +1,4 @@
-"""The third stage, for either navigator: one update, several users in turn, or several users at once."""
+"""DAgger on corrections, for either navigator: one update, or several users in turn."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -16,13 +16,12 @@ from homing.learning.planner import dagger as planner_dagger
 from homing.navigation.planner.model import Model
 from homing.progress import Progress, silent
 
+SITE_PASSES = 3
 _LEAST_ITERATIONS = 10
 
 
 @dataclass(frozen=True, kw_only=True)
 class Update:
-    """How to adapt."""
-
     source: Corpus
     expert: ExpertKind = "spl"
     passes: float = 1.0

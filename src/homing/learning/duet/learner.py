@@ -1,7 +1,6 @@
 """Running the network on many rollouts at once: to draw their moves, and for their loss."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from itertools import accumulate
 from typing import Any, TypeVar
 
@@ -11,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from homing.hardware import matrix_dtype, mixed_precision
+from homing.hardware import mixed_precision
 from homing.learning.duet.rollouts import Example, Rollout
 from homing.navigation.duet.batch import SIZE_STEP, PanoramaBatch, StepBatch
 from homing.navigation.duet.frozen import frozen
@@ -32,10 +31,10 @@ class Learner(nn.Module):
     @torch.no_grad()
     def sample(self, rollouts: Sequence[Rollout]) -> None:
         """Walk the rollouts to their ends, side by side, drawing each move from the policy without dropout."""
-        # Packing a narrow network's weights takes next to nothing, and makes each of its many small steps cheaper.
+        # On a CPU a narrow network's steps are so small that building bfloat16 kernels would take longer than they do.
         is_narrow = self.network.device.type == "cpu" and self.network.config.hidden_size <= _NARROW
-        network = frozen(self.network, matrix_dtype(self.network.device)) if is_narrow else self.network
-        with nullcontext() if is_narrow else mixed_precision(network.device):
+        network = frozen(self.network, pack=False) if is_narrow else self.network
+        with torch.inference_mode() if is_narrow else mixed_precision(network.device):
             reading, views = self._read(network, rollouts), _EncodedViews(network)
             while walking := [(number, each) for number, each in enumerate(rollouts) if not each.is_over]:
                 examples = [rollout.examples[-1] for _, rollout in walking]

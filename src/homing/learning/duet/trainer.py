@@ -3,7 +3,6 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +14,7 @@ from homing.learning.duet.learner import Learner
 from homing.learning.duet.lessons import Ground, Lesson
 from homing.learning.duet.rollouts import Recollection, Rollout
 from homing.learning.experts import ExpertKind
+from homing.learning.muon import muon_and_adamw
 from homing.learning.schedules import Schedule
 from homing.navigation.duet.network import DuetNetwork
 from homing.navigation.duet.senses import Senses
@@ -39,7 +39,6 @@ class Recipe:
     most_gradient_norm: float = 40.0
     anneal: bool = False
     muon: bool = False
-    """Update the layers' matrices by Muon, which learns from nothing in fewer steps than AdamW."""
     teacher_only_share: float = 0.0
     """The share of the iterations, at the start, in which both batches are teacher-forced."""
     fresh_map_share: float = 0.0
@@ -132,12 +131,10 @@ def _grouped(lessons: Sequence[Lesson], together: int) -> list[Lesson]:
 
 
 def _optimisers(network: DuetNetwork, recipe: Recipe) -> list[torch.optim.Optimizer]:
-    settings: dict[str, Any] = {"lr": recipe.learning_rate, "weight_decay": recipe.weight_decay}
-    by_muon = {
-        weight: name
+    hidden = [
+        weight
         for name, weight in network.named_parameters()
         if recipe.muon and weight.dim() == 2 and min(weight.shape) >= network.config.hidden_size
         if "_embeddings.weight" not in name
-    }
-    adam = torch.optim.AdamW([each for each in network.parameters() if each not in by_muon], fused=True, **settings)
-    return [adam, torch.optim.Muon(list(by_muon), adjust_lr_fn="match_rms_adamw", **settings)] if by_muon else [adam]
+    ]
+    return muon_and_adamw(network, hidden, recipe.weight_decay, momentum=0.95, betas=(0.9, 0.999))

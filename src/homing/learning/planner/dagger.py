@@ -1,4 +1,4 @@
-"""The third stage for the planner: DAgger on corrected routes, mixed with the source data."""
+"""DAgger for the planner: on corrected routes, mixed with the source data."""
 
 import copy
 import random

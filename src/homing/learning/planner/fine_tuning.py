@@ -5,18 +5,25 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from homing.language.encoder import EncodedText
-from homing.learning.planner.lessons import Exercise, Journey, Lesson, thin_out
+from homing.language.encoder import EncodedText, load_encoder
+from homing.language.wording import personalise
+from homing.learning.feedback import Feedback
+from homing.learning.planner.lessons import Exercise, Journey, Lesson, encode_in_bulk, lessons_of, thin_out
 from homing.learning.planner.optimising import Optimiser, logits_of
+from homing.learning.replay import Replay
 from homing.learning.schedules import Schedule, shuffled_forever
+from homing.navigation.memory import Memory
 from homing.navigation.planner.chart import Chart
+from homing.navigation.planner.model import Model
 from homing.navigation.planner.network import RouteNetwork
+from homing.navigation.planner.sights import Sights
 from homing.progress import Progress, silent
 
 
@@ -41,12 +48,38 @@ class Objection(NamedTuple):
 
 
 def fine_tune(
+    first: Model, memory: Memory, feedback: Sequence[Feedback], device: torch.device, progress: Progress = silent
+) -> Model:
+    """The same feedback gives the same weights."""
+    encoder = load_encoder()
+    first.check_encoder(encoder)
+    replay_sights, rehearsal = _read_rehearsal(first.replay)
+    chart = Chart(memory, replay_sights.copy(len(memory.visited)))
+    texts = encode_in_bulk(encoder, [personalise(item.request.text, item.request.user) for item in feedback])
+    lessons: list[Lesson | Objection] = []
+    for item, text in zip(feedback, texts, strict=True):
+        journey = Journey(chart, item.request.start, item.request.heading_deg, item.goal or item.stop)
+        lessons.append(Lesson(text, journey) if item.goal else Objection(text, journey))
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        network = _teach(first.network.to(device), chart, lessons, rehearsal, FineTuningConfig(), progress)
+    return replace(first, network=network, training={"adapted_on": len(feedback)})
+
+
+@lru_cache(maxsize=1)
+def _read_rehearsal(replay: bytes | None) -> tuple[Sights, list[Lesson]]:
+    corpus = Replay.from_bytes(replay).rehearsal
+    sights = Sights(load_encoder(), torch.bfloat16, corpus.place_count())
+    return sights, lessons_of(corpus, load_encoder(), sights)
+
+
+def _teach(
     first: RouteNetwork,
     chart: Chart,
     feedback: Sequence[Lesson | Objection],
     rehearsal: Sequence[Lesson],
     config: FineTuningConfig,
-    progress: Progress = silent,
+    progress: Progress,
 ) -> RouteNetwork:
     """Plain fine-tuning learns the popular destinations, and gets worse everywhere else. Three things prevent that.
 

@@ -8,6 +8,7 @@ from torch import Tensor
 from homing.errors import ModelError
 from homing.hardware import mixed_precision
 from homing.language.encoder import EncodedText, load_encoder
+from homing.learning.muon import muon_and_adamw
 from homing.learning.planner.lessons import Exercise, route_loss
 from homing.learning.schedules import Schedule
 from homing.navigation.planner.batch import pack
@@ -22,19 +23,13 @@ class Optimiser:
     def __init__(
         self, network: RouteNetwork, sights: Sights, schedule: Schedule, weight_decay: float, *, muon: bool = False
     ) -> None:
-        """With `muon`, the hidden matrices get orthogonalised updates, which learn from nothing in fewer steps."""
         self._network, self._sights, self._schedule = network, sights, schedule
-        matrices, others = list[Tensor](), list[Tensor]()
-        for name, weight in network.named_parameters():
-            is_hidden = weight.ndim == 2 and min(weight.shape) >= _LEAST_HIDDEN_WIDTH and ".see" not in name
-            (matrices if muon and is_hidden else others).append(weight)
-        self.parts: list[torch.optim.Optimizer] = [
-            torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=weight_decay, fused=True)
+        hidden = [
+            weight
+            for name, weight in network.named_parameters()
+            if muon and weight.ndim == 2 and min(weight.shape) >= _LEAST_HIDDEN_WIDTH and ".see" not in name
         ]
-        if matrices:
-            self.parts.append(
-                torch.optim.Muon(matrices, weight_decay=weight_decay, momentum=0.9, adjust_lr_fn="match_rms_adamw")
-            )
+        self.parts = muon_and_adamw(network, hidden, weight_decay, momentum=0.9, betas=(0.9, 0.98))
 
     def step(self, number: int, texts: Sequence[EncodedText], exercises: Sequence[Sequence[Exercise]]) -> None:
         """Each text has one or more exercises."""

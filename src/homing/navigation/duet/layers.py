@@ -1,6 +1,6 @@
 """The transformer layers of DUET. Every part has the name that it has in published checkpoints."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -17,6 +17,10 @@ class Parts(nn.Module):
         super().__init__()
         for name, part in parts.items():
             self.add_module(name, part)
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
 
 
 class Context(NamedTuple):
@@ -40,6 +44,11 @@ class Context(NamedTuple):
 
 def layer_norm(width: int) -> nn.LayerNorm:
     return nn.LayerNorm(width, eps=1e-12)
+
+
+def gelu(values: Tensor) -> Tensor:
+    """PyTorch hands contiguous tensors to oneDNN, whose kernel for each shape is worth building only in bfloat16."""
+    return functional.gelu(values.mT).mT if values.dtype is torch.float32 else functional.gelu(values)
 
 
 def padding_bias(is_token: Tensor) -> Tensor:
@@ -97,7 +106,7 @@ class Intermediate(nn.Module):
         self.dense = nn.Linear(config.hidden_size, config.intermediate_size)
 
     def forward(self, states: Tensor) -> Tensor:
-        return functional.gelu(self.dense(states))
+        return gelu(self.dense(states))
 
 
 class SelfAttention(nn.Module):
@@ -118,17 +127,16 @@ class SelfAttention(nn.Module):
 class CrossAttention(nn.Module):
     def __init__(self, config: DuetConfig) -> None:
         super().__init__()
-        self.config, self.att, self.output = config, _CrossProjections(config), Output(config.hidden_size, config)
+        self.config, width = config, config.hidden_size
+        self.att = Parts(query=nn.Linear(width, width), key=nn.Linear(width, width), value=nn.Linear(width, width))
+        self.output = Output(width, config)
 
     def context(self, text: Tensor, bias: Tensor | None) -> Context:
-        return Context.of(self.att.key(text), self.att.value(text), bias, self.config)
+        keys, values, _ = Context.of(self.att.key(text), self.att.value(text), None, self.config)
+        return Context(keys.contiguous(), values.contiguous(), bias)
 
     def forward(self, states: Tensor, text: Context) -> Tensor:
         return self.output(_attend(self.att.query(states), text, self.config, self.training), states)
-
-
-class _CrossProjections(Projections):
-    """These are applied one by one, to different states."""
 
 
 class TextLayer(nn.Module):
@@ -171,7 +179,7 @@ class PanoramaLayer(nn.Module):
         queries, keys, values = stacked.chunk(3, -1)
         context = Context.of(keys, values, bias, config)
         states = states + drop(weights.out_proj(_attend(queries, context, config, self.training)), share, self.training)
-        inner = drop(functional.gelu(self.linear1(self.norm2(states))), share, self.training)
+        inner = drop(gelu(self.linear1(self.norm2(states))), share, self.training)
         return states + drop(self.linear2(inner), share, self.training)
 
 

@@ -1,168 +1,76 @@
 """Every feature through Python, the command line and HTTP, at the usual size and at ten times that."""
 
-import json
-import random
-import shutil
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from time import sleep
 from typing import Any
 
-from homing.flight.commands import parse_command
-from homing.flight.mission import fly_in_simulation, lay_out, outdoor_condition
 from homing.progress import Progress
-from homing.site.exporting import feedback_as_episodes
-from homing.site.flying import fly_route
-from homing.site.site import Site
 from homing.studies.report import Report, Table
-from homing.studies.serving import Client, served
-from homing.studies.speed.campus import generate_campus
 from homing.studies.speed.history import time_long_history
-from homing.studies.speed.timing import Cost, median_s, time_command
-from homing.world.building import Building
-from homing.world.formats.homing_json import building_as_json
-from homing.world.generator.generate import Errand
+from homing.studies.speed.optional import time_photos, time_pilot_export, unavailable
+from homing.studies.speed.research import time_research
+from homing.studies.speed.site_features import time_site_features
+from homing.studies.speed.timing import Timings
 
 _SCALES = {"usual": 1, "tenfold": 10}
-_CORRECTIONS_PER_PLACE = 0.5
 _HISTORY_PER_PLACE = 50
-_REPEATS = 20
-_TO_THE_PAD = Errand("go to the landing pad", ("0/p0", "0/p9"), None)
-"""A request by name, so that every interface flies the same route."""
-_FLIGHT_STEPS = ("go 2 m east", "climb 50 cm", "go 2 m west", "descend 50 cm")
-
-
-@dataclass(frozen=True)
-class _Job:
-    """The inputs of one size. Each interface makes a site of its own from them."""
-
-    folder: Path
-    model: Path | None
-    corrected: Sequence[Errand]
-    asked: Sequence[Errand]
-    flight_command: str
-
-    @property
-    def map_file(self) -> Path:
-        return self.folder / "map.json"
 
 
 def study_speed(places: int, model: Path | None, progress: Progress) -> Report:
-    results: dict[str, Any] = {}
+    skipped = unavailable()
+    results: dict[str, Any] = {"skipped": skipped}
     tables = []
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as scratch:
         for size, scale in _SCALES.items():
-            job, title = _prepare(Path(folder) / size, places * scale, scale, model)
-            python = _through_python(job)
-            command_line, http = _through_command_line(job), _through_http(job)
-            results[size] = {
-                "inputs": title,
-                "python_s": python,
-                "command_line": {feature: cost._asdict() for feature, cost in command_line.items()},
-                "http_s": http,
-            }
-            rows = [
-                [feature, *map(_duration, (python.get(feature), seconds, http.get(feature))), f"{peak_mb:.0f} MB"]
-                for feature, (seconds, peak_mb) in command_line.items()
-            ]
-            tables.append(Table(title, ["Feature", "Python, warm", "Command, cold", "HTTP", "Command's memory"], rows))
             progress("Sizes", len(tables), len(_SCALES) + 1)
-        history = results["history"] = time_long_history(Path(folder) / "old", places * _HISTORY_PER_PLACE, model)
+            folder = Path(scratch) / size
+            parts = [
+                time_site_features(folder / "sites", places, scale, model),
+                time_research(folder / "research", scale, model),
+            ]
+            if "photos" not in skipped:
+                parts.append(time_photos(folder / "photos", scale, model))
+            if "export pilot" not in skipped and scale == 1:  # a pilot has only one size
+                parts.append(time_pilot_export(folder))
+            timings = _merged(parts)
+            costs = {feature: cost._asdict() for feature, cost in timings.command_line.items()}
+            results[size] = vars(timings) | {"command_line": costs}
+            tables.append(_feature_table(timings))
+        progress("Sizes", len(_SCALES), len(_SCALES) + 1)
+        results["history"] = time_long_history(Path(scratch) / "old", places * _HISTORY_PER_PLACE, model)
+        progress("Sizes", len(_SCALES) + 1, len(_SCALES) + 1)
+    tables.append(_history_table(results["history"]))
+    if skipped:
+        tables.append(Table("Skipped", ["Feature", "Why"], list(skipped.items())))
+    return Report(results, tables)
+
+
+def _merged(parts: Sequence[Timings]) -> Timings:
+    whole = Timings("; ".join(part.inputs for part in parts), {})
+    for part in parts:
+        whole.command_line.update(part.command_line)
+        whole.python_s.update(part.python_s)
+        whole.http_s.update(part.http_s)
+    return whole
+
+
+def _feature_table(timings: Timings) -> Table:
+    rows = []
+    for feature, cost in timings.command_line.items():
+        seconds = timings.python_s.get(feature), cost.seconds, timings.http_s.get(feature)
+        rows.append([feature, *map(_duration, seconds), f"{cost.peak_mb:.0f} MB"])
+    return Table(timings.inputs, ["Feature", "Python, warm", "Command, cold", "HTTP", "Command's memory"], rows)
+
+
+def _history_table(history: dict[str, float]) -> Table:
     rows = [
         ["`site.go`, warm", *(_duration(history[f"go_{state}_ms"] / 1000) for state in ("empty", "full"))],
         ["`homing go`", *(_duration(history[f"cold_go_{state}_s"]) for state in ("empty", "full"))],
         ["`homing status`", *(_duration(history[f"status_{state}_s"]) for state in ("empty", "full"))],
     ]
     full = "{trips:,} trips and {corrections:,} corrections".format(**history)
-    return Report(results, [*tables, Table("A site with a long history", ["Feature", "Empty", full], rows)])
-
-
-def _prepare(folder: Path, places: int, scale: int, model: Path | None) -> tuple[_Job, str]:
-    building, errands = generate_campus(places, 100)
-    random.Random(0).shuffle(errands)
-    corrections, steps = round(places * _CORRECTIONS_PER_PLACE), (_FLIGHT_STEPS * scale)[: 2 * scale]
-    job = _Job(folder, model, errands[:corrections], errands[-_REPEATS:], ", then ".join(steps))
-    folder.mkdir()
-    job.map_file.write_text(json.dumps(building_as_json(building)))
-    return job, f"{len(building.places):,} places, {corrections} corrections, flight commands of {len(steps)} steps"
-
-
-def _through_python(job: _Job) -> dict[str, float]:
-    """Leaves a site with feedback in `taught`, for the other interfaces to copy."""
-
-    def once_s(call: Callable[[], object]) -> float:
-        return median_s(lambda _: call(), [None])
-
-    def fly(text: str) -> None:
-        trajectory, heading_deg = lay_out(parse_command(text))
-        fly_in_simulation(trajectory, outdoor_condition(0, 0), heading_deg=heading_deg)
-
-    path, pad = job.folder / "taught", _TO_THE_PAD
-    seconds = {"init": once_s(lambda: Site.create(path, Building.load(job.map_file), job.model).close())}
-    with Site.open(path) as site:
-        trips = {site.go(each.text, each.route[0], each.heading_deg).id: each.route[-1] for each in job.corrected}
-        seconds["feedback"] = median_s(lambda trip: site.feedback(trip, trips[trip]), trips)
-        seconds["name"] = once_s(lambda: site.name_place(pad.route[-1], "landing pad"))
-        seconds["go"] = median_s(lambda each: site.go(each.text, each.route[0], each.heading_deg), job.asked)
-        seconds["status"] = median_s(lambda _: site.status(), range(_REPEATS))
-        seconds["go --fly"] = once_s(lambda: fly_route(site.building, site.go(pad.text, pad.route[0]).route))
-        seconds["export feedback"] = once_s(lambda: feedback_as_episodes(site))
-    with Site.open(shutil.copytree(path, job.folder / "python")) as site:
-        seconds["adapt"] = once_s(site.adapt)
-        seconds["remap"] = once_s(lambda: site.update_map(Building.load(job.map_file)))
-    seconds["fly --dry-run"] = median_s(parse_command, [job.flight_command] * 3)
-    seconds["fly"] = median_s(fly, [job.flight_command])
-    return seconds
-
-
-def _through_command_line(job: _Job) -> dict[str, Cost]:
-    site, errand, pad = shutil.copytree(job.folder / "taught", job.folder / "cli"), job.asked[0], _TO_THE_PAD
-    model = ["--model", job.model] if job.model else []
-    return {
-        "--help": time_command("--help"),
-        "init": time_command("init", job.folder / "new", "--building", job.map_file, *model),
-        "go": time_command("go", site, errand.text, "--start", errand.route[0]),
-        "feedback": time_command("feedback", site, len(job.corrected) + 1, "--goal", errand.route[-1]),
-        "status": time_command("status", site),
-        "name": time_command("name", site, errand.route[0], "charging bay"),
-        "go --fly": time_command(
-            "go", site, pad.text, "--start", pad.route[0], "--fly", "--draw", job.folder / "a.png"
-        ),
-        "adapt": time_command("adapt", site),
-        "remap": time_command("remap", site, "--building", job.map_file),
-        "export feedback": time_command("export", "feedback", site, "--out", job.folder / "feedback.json"),
-        "fly --dry-run": time_command("fly", job.flight_command, "--dry-run"),
-        "fly": time_command("fly", job.flight_command, "--picture", job.folder / "b.png"),
-    }
-
-
-def _through_http(job: _Job) -> dict[str, float]:
-    site, pad = shutil.copytree(job.folder / "taught", job.folder / "http"), _TO_THE_PAD
-    with served(site, workers=1) as service, closing(service.connect()) as client:
-
-        def go(errand: Errand) -> int:
-            return client.call("POST", "trips", text=errand.text, start=errand.route[0])["id"]
-
-        def correct(trip: int) -> None:
-            client.call("POST", f"trips/{trip}/feedback", goal=job.asked[0].route[-1])
-
-        return {
-            "go": median_s(go, job.asked),
-            "status": median_s(lambda _: client.call("GET", "status"), range(_REPEATS)),
-            "go --fly": median_s(lambda errand: client.call("POST", f"trips/{go(errand)}/flights"), [pad]),
-            "adapt": median_s(_adapt_and_wait, [client]),
-            "feedback": median_s(correct, range(1, _REPEATS + 1)),
-            "name": median_s(lambda name: client.call("POST", "names", place=pad.route[0], name=name), ["dock"]),
-        }
-
-
-def _adapt_and_wait(client: Client) -> None:
-    client.call("POST", "adapt")
-    while client.call("GET", "adapt")["state"] == "running":
-        sleep(0.1)
+    return Table("A site with a long history", ["Feature", "Empty", full], rows)
 
 
 def _duration(seconds: float | None) -> str:

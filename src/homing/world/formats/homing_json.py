@@ -6,7 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
-from homing.documents import check_document, parse_json, read_bytes
+from homing.documents import Id, check_document, parse_json, read_bytes
+from homing.errors import InputError
 from homing.world.building import (
     MAX_ABOVE_FLOOR_M,
     MAX_COORDINATE_M,
@@ -29,6 +30,7 @@ from homing.world.formats.nav2 import building_of_graph, check_node_count
 _Metres = Annotated[float, Field(allow_inf_nan=False, ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 _Degrees = Annotated[float, Field(allow_inf_nan=False)]
 _Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL_CHARACTERS)]
+_PlaceId = Annotated[Id, Field(min_length=1, max_length=MAX_LABEL_CHARACTERS)]
 
 
 class _Entry(BaseModel):
@@ -65,7 +67,7 @@ def _as_views(sees: Any) -> Any:
 
 
 class _Place(_Entry):
-    id: _Label
+    id: _PlaceId
     position: list[_Metres] = Field(min_length=2, max_length=3)
     name: str | None = Field(default=None, max_length=MAX_LABEL_CHARACTERS)
     floor: int | _Label | None = None
@@ -74,10 +76,18 @@ class _Place(_Entry):
     photos: list[_Photo] = Field(default=[], max_length=MAX_PHOTOS, fail_fast=True)
     above_floor_m: float = Field(default=0.0, ge=0, le=MAX_ABOVE_FLOOR_M)
 
+    def build(self, folder: Path) -> Place:
+        x, y, z = [*self.position, 0.0][:3]
+        views = tuple(View(view.text, view.heading_deg, view.elevation_deg) for view in self.sees)
+        photos = [Photo(folder / self.photo)] if self.photo else []
+        photos += [Photo(folder / photo.file, photo.heading_deg) for photo in self.photos]
+        name = self.name or None
+        return Place(self.id, (x, y, z), name, self.floor, views, tuple(photos), above_floor_m=self.above_floor_m)
+
 
 class _Link(_Entry):
-    source: _Label = Field(validation_alias=AliasChoices("from", "source"))
-    target: _Label = Field(validation_alias=AliasChoices("to", "target"))
+    source: _PlaceId = Field(validation_alias=AliasChoices("from", "source"))
+    target: _PlaceId = Field(validation_alias=AliasChoices("to", "target"))
     one_way: bool = False
     kind: LinkKind = "level"
     closed: bool = False
@@ -95,24 +105,16 @@ class BuildingDocument(_Entry):
     links: list[Annotated[_Link, BeforeValidator(_as_link)]] = Field(default=[], fail_fast=True)
 
     def build(self, default_name: str, folder: Path = Path()) -> Building:
-        places = (
-            Place(
-                place.id,
-                (place.position[0], place.position[1], (*place.position, 0.0)[2]),
-                place.name or None,
-                place.floor,
-                tuple(View(view.text, view.heading_deg, view.elevation_deg) for view in place.sees),
-                tuple(
-                    Photo(folder / photo.file, photo.heading_deg)
-                    for photo in [*([_Photo(file=place.photo)] if place.photo else []), *place.photos]
-                ),
-                above_floor_m=place.above_floor_m,
-            )
-            for place in self.places
-        )
         links = [Link(link.source, link.target, link.kind, link.closed) for link in self.links]
         returns = [Link(link.target, link.source, link.kind, link.closed) for link in self.links if not link.one_way]
-        return Building(self.name or default_name, places, links + returns)
+        agreed: dict[tuple[str, str], Link] = {}
+        for link in links + returns:
+            if agreed.setdefault((link.source, link.target), link) != link:
+                raise InputError(
+                    f"The link from {link.source!r:.80} to {link.target!r:.80} is given twice, "
+                    "and its kind or whether it is closed differs. Keep one."
+                )
+        return Building(self.name or default_name, (place.build(folder) for place in self.places), agreed.values())
 
 
 def read_json_building(path: Path) -> Building:
@@ -130,9 +132,17 @@ def read_json_building(path: Path) -> Building:
 
 
 def building_as_json(building: Building) -> dict[str, Any]:
-    places = [{**vars(place), "sees": [view._asdict() for view in place.views]} for place in building.places.values()]
-    for place in places:
-        del place["views"], place["photos"], place["features"]
+    places = [
+        {
+            "id": place.id,
+            "position": place.position,
+            "name": place.name,
+            "floor": place.floor,
+            "above_floor_m": place.above_floor_m,
+            "sees": [view._asdict() for view in place.views],
+        }
+        for place in building.places.values()
+    ]
     links = [
         {"from": link.source, "to": link.target, "one_way": True, "kind": link.kind, "closed": link.closed}
         for link in building.all_links()

@@ -30,4 +30,4 @@ def attach_features(building: Building, path: Path) -> Building:
                 places.append(replace(place, features=features))
     except OSError as error:
         raise InputError(f"Cannot read {path} as HDF5: {error}") from error
-    return Building(building.name, places, building.all_links())
+    return building.with_places(places)

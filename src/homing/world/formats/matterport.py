@@ -24,7 +24,7 @@ class _Viewpoint(TypedDict):
 
 class _Object(TypedDict):
     obj_class: str
-    confidence: NotRequired[float]
+    confidence: NotRequired[FiniteFloat]
 
 
 class _Caption(TypedDict):

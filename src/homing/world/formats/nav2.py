@@ -1,22 +1,20 @@
 """Graphs of the Nav2 Route Server: GeoJSON with a point for each node and a line for each one-way edge."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 
-from homing.documents import check_document, parse_json, read_bytes
+from homing.documents import Id, check_document, parse_json, read_bytes
 from homing.errors import InputError
 from homing.world.building import MAX_COORDINATE_M, MAX_PLACES, Building, Link, Place, check_count
 
-_Id = Annotated[str, AfterValidator(lambda text: text.removesuffix(".0"))]  # some tools save 7 as 7.0
-
 
 class _Properties(BaseModel, coerce_numbers_to_str=True):
-    id: _Id | None = None
+    id: Id | None = None
     name: str | None = None
-    startid: _Id | None = None
-    endid: _Id | None = None
+    startid: Id | None = None
+    endid: Id | None = None
     metadata: dict[str, Any] | None = None
 
 

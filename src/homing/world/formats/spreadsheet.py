@@ -28,6 +28,7 @@ _SEPARATORS = ",;\t"
 _MOST_TITLE_ROWS = 30
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_WHOLE_NUMBER = re.compile(r"(-?\d{1,9})(?:[.,]0+)?")
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,14 @@ class _Row:
             raise InputError(f"{self.where}: {column} must be a number of metres, not {text[:40]!r}.")
         return value
 
+    def floor(self) -> int | str | None:
+        """A column of whole numbers with gaps is often saved as 1.0, 2.0."""
+        number = _WHOLE_NUMBER.fullmatch(self.text("floor"))
+        return int(number[1]) if number else self.text("floor") or None
+
 
 def read_csv_building(path: Path) -> Building:
-    rows = _read_rows(path, ("id", "x", "y"), ("z", "name", "sees", "links", "floor", "photo"))
+    rows, notes = _read_rows(path, ("id", "x", "y"), ("z", "name", "sees", "links", "floor", "photo"))
     check_count(2 * sum(row.text("links").count("|") + 1 for row in rows.values()), MAX_LINKS, "one-way links")
     numbers = [row.text(column) for row in rows.values() for column in "xyz"]
     decimal_comma = any("," in number and not _MAYBE_THOUSANDS.fullmatch(number) for number in numbers)
@@ -64,9 +70,9 @@ def read_csv_building(path: Path) -> Building:
     ids_in_any_case = {place_id.casefold(): place_id for place_id in rows if spellings[place_id.casefold()] == 1}
     places, links = [], []
     for place_id, row in rows.items():
-        x, y, z = (row.metres(c, decimal_comma=decimal_comma) if c != "z" or has_heights else 0.0 for c in "xyz")
-        floor = row.text("floor")
-        place = Place(place_id, (x, y, z), floor=int(floor) if re.fullmatch(r"-?\d{1,9}", floor) else floor or None)
+        x, y = (row.metres(column, decimal_comma=decimal_comma) for column in "xy")
+        z = row.metres("z", decimal_comma=decimal_comma) if has_heights else 0.0
+        place = Place(place_id, (x, y, z), floor=row.floor())
         places.append(_described(place, row, path.parent))
         if place_id.casefold() in ("total", "sum", "grand total") and not row.text("links"):
             raise InputError(f"{row.where}: this looks like a row of totals, not a place. Delete it.")
@@ -75,17 +81,18 @@ def read_csv_building(path: Path) -> Building:
             if target is None:
                 raise InputError(f"{row.where}: it links to {written!r:.80}, and no row has that id.")
             links += [Link(place_id, target), Link(target, place_id)]
-    return Building(path.stem, places, links)
+    return Building(path.stem, places, links, notes)
 
 
 def apply_labels(building: Building, path: Path) -> Building:
     """A label's name replaces the place's, and what it sees is added."""
     places = dict(building.places)
-    for place_id, row in _read_rows(path, ("id",), ("name", "sees", "photo")).items():
+    rows, notes = _read_rows(path, ("id",), ("name", "sees", "photo"))
+    for place_id, row in rows.items():
         if place_id not in places:
             raise InputError(f"{row.where}: {building.name} has no place with the id {place_id!r:.80}.")
         places[place_id] = _described(places[place_id], row, path.parent)
-    return Building(building.name, places.values(), building.all_links(), building.notes)
+    return Building(building.name, places.values(), building.all_links(), [*building.notes, *notes])
 
 
 def _described(place: Place, row: _Row, folder: Path) -> Place:
@@ -97,48 +104,50 @@ def _described(place: Place, row: _Row, folder: Path) -> Place:
     )
 
 
-def _read_rows(path: Path, needed: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, _Row]:
-    """The rows under the header, by id. The header is the first row that names the needed columns."""
+def _read_rows(path: Path, needed: tuple[str, ...], optional: tuple[str, ...]) -> tuple[dict[str, _Row], list[str]]:
+    """The rows under the header, by id, and a note if the header has columns that are not read."""
+    records = _records(path, needed)
+    header = list(map(_column_name, next(records)[1]))
+    known = [name for name in header if name in needed + optional]
+    if len(set(known)) < len(known):
+        raise InputError(f"{path}: the header has a column twice: {', '.join(known)}.")
+    if not set(known) & set(optional):
+        raise InputError(f"{path}: the header has none of the columns {', '.join(optional)}.")
+    rows: dict[str, _Row] = {}
+    for where, cells in records:
+        row = _Row(where, dict(zip(header, map(_tidy, cells), strict=False)))
+        if not any(row.cells.values()) or list(map(_column_name, cells)) == header:
+            continue
+        if any(map(str.strip, cells[len(header) :])):
+            raise InputError(f"{where}: it has more cells than the header. Put quotes around text with a separator.")
+        if not (place_id := row.text("id")):
+            raise InputError(f"{where}: the id is empty.")
+        if place_id in rows:
+            raise InputError(f"{where}: the id {place_id!r:.80} was already used in {rows[place_id].where}.")
+        rows[place_id] = row
+        check_count(len(rows), MAX_PLACES, "places")
+    if not rows:
+        raise InputError(f"{path} has no places under its header.")
+    unread = ", ".join(name for name in header if name and name not in known)
+    return rows, [f"These columns of {path.name} are not read: {unread:.200}."] if unread else []
+
+
+def _records(path: Path, needed: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
+    """Where each row starts, and its cells, from the header on: that is the first row with the needed columns."""
+    lines = io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig")
     try:
-        lines = io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig")
-        return _rows_of(lines, path, needed, optional)
+        top = list(islice(lines, _MOST_TITLE_ROWS))
+        separator, title_rows = _find_header(top, needed, path)
+        # Unless it is strict, a quote that is never closed takes all the rows after it into one cell.
+        reader = csv.reader(chain(top[title_rows:], lines), delimiter=separator, skipinitialspace=True, strict=True)
+        row = title_rows + 1
+        for cells in reader:
+            yield f"{path}, row {row}", cells
+            row += 1
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it from the spreadsheet as 'CSV UTF-8'.") from error
-
-
-def _rows_of(lines: Iterator[str], path: Path, needed: tuple[str, ...], optional: tuple[str, ...]) -> dict[str, _Row]:
-    top = list(islice(lines, _MOST_TITLE_ROWS))
-    separator, header_line = _find_header(top, needed, path)
-    reader = csv.reader(chain(top[header_line:], lines), delimiter=separator, skipinitialspace=True)
-    rows: dict[str, _Row] = {}
-    try:
-        header = list(map(_column_name, next(reader)))
-        known = [name for name in header if name in needed + optional]
-        if len(set(known)) < len(known):
-            raise InputError(f"{path}: the header has a column twice: {', '.join(known)}.")
-        if not set(known) & set(optional):
-            raise InputError(f"{path}: the header has none of the columns {', '.join(optional)}.")
-        for cells in reader:
-            row = _Row(
-                f"{path}, row {header_line + reader.line_num}", dict(zip(header, map(_tidy, cells), strict=False))
-            )
-            if not any(row.cells.values()) or list(map(_column_name, cells)) == header:
-                continue
-            if any(map(str.strip, cells[len(header) :])):
-                raise InputError(
-                    f"{row.where}: it has more cells than the header. Put quotes around text with {separator!r}."
-                )
-            if not row.text("id"):
-                raise InputError(f"{row.where}: the id is empty.")
-            if row.text("id") in rows:
-                raise InputError(
-                    f"{row.where}: the id {row.text('id')!r:.80} was already used in {rows[row.text('id')].where}."
-                )
-            rows[row.text("id")] = row
-            check_count(len(rows), MAX_PLACES, "places")
     except csv.Error as error:
-        raise InputError(f"{path}, row {header_line + reader.line_num}: {error}.") from error
-    return rows
+        raise InputError(f"{path}, row {row}: {error}. Check its quotes.") from error
 
 
 def _find_header(lines: list[str], needed: tuple[str, ...], path: Path) -> tuple[str, int]:

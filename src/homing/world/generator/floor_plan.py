@@ -84,6 +84,7 @@ class FloorPlan:
         return [(self._wall_rooms[wall], min(distance_m, 50.0)) for wall, distance_m in nearest]
 
     def _partition(self, box: _Box, halls: list[_Box]) -> list[_Box]:
+        """Cut a box in two, perhaps with a corridor between, until the parts are rooms. Corridors go to `halls`."""
         rng, (low, high) = self._rng, box
         width, depth = (high - low).real / self._scale, (high - low).imag / self._scale
         is_compact = max(width, depth) < 2.6 * min(width, depth)

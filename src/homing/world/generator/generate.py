@@ -18,6 +18,7 @@ _USUAL_STEPS, _LEAST_USUAL_M = range(4, 7), 5.0
 _USUAL_SHARE_ON_MAPS, _USUAL_SHARE_OF_ROUTES, _USUAL_SHARE_OF_GOALS = 0.1, 0.87, 0.97
 """The last two are in scanned buildings, where captions are too vague to find a far room from its description."""
 _MOST_STEPS = 24
+_ABOUT_AS_NEAR_M = 4
 _STARTS_TRIED = 20
 _ROUTES_COMPARED = 2
 
@@ -70,12 +71,13 @@ def _draw_route(
         if wanted:
             break
     routes = [reach.route_to(goal) for goal in rng.choices(wanted or goals, k=_ROUTES_COMPARED if is_usual else 1)]
-    route = min(routes, key=lambda route: _winding([building.places[place].position for place in route]))
-    return route, [place for place, m in reach.distance_m.items() if m < reach.distance_m[route[-1]] + 4]
+    route = min(routes, key=lambda route: _mean_turn_deg([building.places[place].position for place in route]))
+    within_m = reach.distance_m[route[-1]] + _ABOUT_AS_NEAR_M
+    return route, [place for place, distance_m in reach.distance_m.items() if distance_m < within_m]
 
 
-def _winding(positions: list[Position]) -> float:
-    """The mean turn on level ground, in degrees. Real buildings line their doors up more than generated ones do."""
+def _mean_turn_deg(positions: list[Position]) -> float:
+    """On level ground. Real buildings line their doors up more than generated ones do."""
     steps = [(a, b) for a, b in pairwise(positions) if abs(a[2] - b[2]) < 0.2]
     turns_deg = [turn_deg(heading_between_deg(*one), heading_between_deg(*other)) for one, other in pairwise(steps)]
     return sum(map(abs, turns_deg)) / len(positions)

@@ -13,6 +13,8 @@ from homing.world.geometry import turn_deg
 _WRONG_SIDE_CHANCE = 0.03
 _ONE_TURN_WITHIN_M = 2.2
 _DETAIL = (0.45, 1.2)
+"""The range of a speaker's wordiness, which multiplies the chance of each remark."""
+_ALWAYS = 9  # a chance that is above 1 for the tersest speaker
 
 
 class Narration:
@@ -31,7 +33,7 @@ class Narration:
             turn, is_first = turns_deg[number], number == 0
             climb_m = ahead.height_m - here.height_m
             if here.room.kind == ahead.room.kind == "lift":
-                self._remark(9, "ride", ahead, once=("ride", climb_m > 0), **_vertical_words(climb_m))
+                self._remark(_ALWAYS, "ride", ahead, once=("ride", climb_m > 0), **_vertical_words(climb_m))
             elif abs(climb_m) > 0.15:
                 is_on_stairs = here.room.kind == "stairs"
                 self._turn(here, turn, 0.25 if is_on_stairs and not is_first else 0.7, is_first=is_first)
@@ -144,26 +146,26 @@ class Narration:
             is_at_end = goal.room.kind != "stairs" or (
                 abs(goal.height_m - before.height_m) > 0.6 and rng.random() < 0.3
             )
-            self._remark(9, "stop_stairs_end" if is_at_end else "stop_stairs", goal, **_vertical_words(climb_m))
+            self._remark(_ALWAYS, "stop_stairs_end" if is_at_end else "stop_stairs", goal, **_vertical_words(climb_m))
         elif way and is_in_doorway and rng.random() < 0.6:
             beyond = way.rooms[way.rooms[0] is goal.room]
             has_come_through = any(spot.room is beyond for spot in self._route[-3:])
             room = goal.room if has_come_through and (goal.room.kind != "hall" or rng.random() < 0.5) else beyond
             if has_come_through:
-                self._remark(9, "stop_door", goal, room=speaker.room(room))
+                self._remark(_ALWAYS, "stop_door", goal, room=speaker.room(room))
             else:
                 aside_deg = turn_deg(
                     heading_of_deg(goal.point - before.point), heading_of_deg(way.point - before.point)
                 )
                 phrase = rng.choice(("stop_outside", "stop_outside", "stop_door", "stop_door_side"))
-                self._remark(9, phrase, goal, room=speaker.room(room), **self._sides(aside_deg))
+                self._remark(_ALWAYS, phrase, goal, room=speaker.room(room), **self._sides(aside_deg))
         elif rng.random() < (0.6 if goal.room is not before.room else 0.85):
             thing = speaker.thing_near(goal)
             aside = (thing.point - before.point) / (goal.point - before.point + 1e-6)
             phrase = "stop_side" if rng.random() < 0.12 else "stop_thing"
-            self._remark(9, phrase, goal, thing=speaker.name(thing), **self._sides(-aside.imag))
+            self._remark(_ALWAYS, phrase, goal, thing=speaker.name(thing), **self._sides(-aside.imag))
         else:
-            self._remark(1.3 if self._clauses else 9, "stop_room", goal)
+            self._remark(1.3 if self._clauses else _ALWAYS, "stop_room", goal)
 
     def _ways_through(self, here: Spot, ahead: Spot) -> list[tuple[Opening, Room]]:
         """The openings that a step passes, in order, each with the room that it leads into."""
@@ -180,6 +182,7 @@ class Narration:
         return ways
 
     def _remark(self, chance: float, phrase: str, spot: Spot, once: object = None, **slots: str) -> bool:
+        """Perhaps say a phrase, and tell whether it was said. What is given as `once` gets one remark at most."""
         if once in self._said or self._rng.random() >= chance * self._detail:
             return False
         if once is not None:

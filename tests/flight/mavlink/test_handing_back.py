@@ -111,7 +111,28 @@ def test_only_a_heartbeat_confirms(stand_in):
     vehicle = stand_in("ardupilot")
     vehicle.after(0.3, muted={"heartbeat"})
     outcome = vehicle.fly(LONG)
-    assert "not answered" in outcome.cause and outcome.mode is None and vehicle.modes == ["control", "hold", "land"]
+    assert "not answered" in outcome.cause and outcome.mode is None and vehicle.modes == ["control", "hold"]
+
+
+@pytest.mark.parametrize("operator_s", [0.5, 1.2, 2.5])
+def test_with_a_dead_downlink_it_asks_for_hold_once_and_leaves_the_operator_alone(stand_in, kind, operator_s):
+    vehicle = stand_in(kind)
+    vehicle.after(0.3, is_mute=True)
+    vehicle.after(0.3 + operator_s, lambda: vehicle.set_mode("position"))
+    assert vehicle.fly(LONG).mode is None and vehicle.modes == ["control", "hold", "position"]
+    assert [request for _, request in since(vehicle, 0.3)[1]] == ["hold"]
+
+
+def test_it_asks_for_nothing_when_the_mode_has_long_been_unknown(stand_in):
+    vehicle = stand_in("ardupilot")
+
+    def stall():
+        vehicle.is_mute = True
+        vehicle.set_mode("position")
+        vehicle.run(2)
+
+    vehicle.after(0.3, stall)
+    assert vehicle.fly(LONG).mode is None and vehicle.modes == ["control", "position"]
 
 
 def test_a_dead_link_is_left_to_the_autopilots_time_out(stand_in, kind):

@@ -26,6 +26,7 @@ from homing.studies.report import Report, Table
 SETS = ("fresh", "regression")
 OUTCOMES = ("right", "refused wrongly", "flown wrongly")
 TOLERANCE = 0.02
+_WORDINGS = files("homing.studies.flight") / "wordings"
 _ROWS_PER_TASK = 3
 _LONGEST_LABEL = 44
 
@@ -46,7 +47,7 @@ class Wording:
 
 def load_wordings(name: str) -> list[Wording]:
     wordings, voice = [], ""
-    for line in files("homing.studies").joinpath("wordings", f"{name}.txt").read_text(encoding="utf-8").splitlines():
+    for line in _WORDINGS.joinpath(f"{name}.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("#"):
             voice = line.lstrip("# ")
         elif line:

@@ -1,0 +1,79 @@
+"""Finding the one place that a user means by an id, a name or coordinates."""
+
+import difflib
+import math
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from homing.errors import UnknownPlaceError
+
+if TYPE_CHECKING:
+    from homing.world.building import Building, PlaceReference
+
+MAX_SNAP_DISTANCE_M = 5.0
+
+
+class Locator:
+    def __init__(self, building: "Building") -> None:
+        self._building = building
+
+    def locate(self, reference: "PlaceReference") -> str:
+        if not self._building.places:
+            raise UnknownPlaceError("No place is known yet: the robot has not reported any.")
+        if not isinstance(reference, str | int):
+            return self._nearest(reference)
+        text = str(reference)
+        if text in self._building.places:
+            return text
+        matches = self._ids_by_spelling.get(_folded(text), [])
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise UnknownPlaceError(f"{len(matches)} places are called {text!r}. Use an id: {', '.join(matches[:8])}.")
+        try:
+            coordinates = [float(part) for part in text.strip("()[] ").replace(",", " ").split()]
+        except ValueError:
+            coordinates = []
+        if len(coordinates) > 1:
+            return self._nearest(coordinates)
+        closest = difflib.get_close_matches(text.casefold()[:80], self._ids_by_spelling, n=3, cutoff=0)
+        labels = dict.fromkeys(self._building.label(self._ids_by_spelling[spelling][0]) for spelling in closest)
+        raise UnknownPlaceError(
+            f"{self._building.name} has no place {text[:80]!r}. The nearest names: {', '.join(labels)}."
+        )
+
+    @cached_property
+    def _ids_by_spelling(self) -> dict[str, list[str]]:
+        ids: dict[str, list[str]] = {}
+        for place in self._building.places.values():
+            for spelling in {_folded(place.id), _folded(place.name or place.id)}:
+                ids.setdefault(spelling, []).append(place.id)
+        return ids
+
+    def _nearest(self, coordinates: Sequence[float]) -> str:
+        try:
+            point = [float(value) for value in coordinates]
+        except (TypeError, ValueError):
+            point = []
+        if len(point) not in (2, 3) or not all(map(math.isfinite, point)):
+            raise UnknownPlaceError(f"A place is an id, a name, or 2 or 3 finite coordinates, not {coordinates!r:.80}.")
+        distance_m = {
+            place.id: math.dist(place.position[: len(point)], point) for place in self._building.places.values()
+        }
+        nearest = min(distance_m, key=distance_m.__getitem__)
+        if distance_m[nearest] > MAX_SNAP_DISTANCE_M:
+            raise UnknownPlaceError(
+                f"No place lies within {MAX_SNAP_DISTANCE_M:g} m of {tuple(point)}. "
+                f"The nearest is {self._building.label(nearest)}, {distance_m[nearest]:.1f} m away."
+            )
+        near = (place for place in distance_m if distance_m[place] <= MAX_SNAP_DISTANCE_M)
+        if len(point) == 2 and len({self._building.floors[place] for place in near}) > 1:
+            raise UnknownPlaceError(f"Several floors have a place near {tuple(point)}. Give the height too: x,y,z.")
+        return nearest
+
+
+def _folded(text: str) -> str:
+    """Keyboards and files differ in their spaces and apostrophes, and write an accent as a character or within one."""
+    return unicodedata.normalize("NFC", " ".join(text.casefold().replace("\u2019", "'").split()))
