@@ -9,6 +9,7 @@ _MODULES = {
     "hdf5": ("h5py",),
     "mavlink": ("pymavlink",),
     "onnx": ("onnx", "onnxruntime"),
+    "peers": ("crazyflow", "foundation_policy", "gymnasium", "rotorpy", "stable_baselines3"),
     "photos": ("PIL", "h5py", "platformdirs", "sentencepiece", "transformers"),
     "ray": ("ray",),
     "serve": ("fastapi", "uvicorn"),

@@ -30,8 +30,9 @@ DOCUMENTS = {
         "places": [
             {"id": "a", "position": [0, 0, 0], "name": "hall", "floor": 1, "sees": [{"heading_deg": 9, "text": "b"}]},
             {"id": "b", "position": [4, 0], "photo": "b.jpg", "above_floor_m": 1},
+            {"id": "c", "position": [4, 0, 3]},
         ],
-        "links": [["a", "b"], {"from": "b", "to": "a", "kind": "lift", "one_way": True, "closed": False}],
+        "links": [["a", "b"], {"from": "b", "to": "c", "kind": "lift", "one_way": True, "closed": False}],
     },
     "map.geojson": {
         "features": [

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from homing.learning.corpus import Corpus
 from homing.navigation.memory import Memory
 from homing.navigation.trips import Request
 
@@ -23,6 +24,12 @@ class Tally(NamedTuple):
     too_short: int = 0
     too_long: int = 0
     no_route: int = 0
+
+
+def corrections_in(corpus: Corpus) -> list[Correction]:
+    """Recorded episodes, whose buildings are known in full."""
+    memories = {scan: Memory.of(building) for scan, building in corpus.buildings.items()}
+    return [Correction(episode.request(), list(episode.path), memories[episode.scan]) for episode in corpus.episodes]
 
 
 def correct(

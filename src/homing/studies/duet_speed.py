@@ -29,6 +29,7 @@ from homing.navigation.scoring import score
 from homing.navigation.trips import Walk
 from homing.progress import Progress, silent
 from homing.studies.report import Report, Table
+from homing.studies.speed.timing import RSS_UNITS_PER_MB
 from homing.world.building import PANORAMA_VIEWS, Building
 
 FULL = DuetConfig()
@@ -67,8 +68,7 @@ def study_duet_speed(corpus: Corpus, scan: str, device: torch.device, progress: 
         return _stage_on_gpu(building, episodes, device, results, progress)
 
     results["full_rollouts_per_s"] = _rollouts_per_s(FULL, building, episodes, device, 2, progress)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    results["full_training_peak_gb"] = peak * (1 if sys.platform == "darwin" else 1024) / 1e9
+    results["full_training_peak_gb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / RSS_UNITS_PER_MB / 1000
     results["full_decision_ms"] = _decision_ms(FULL, building, episodes[:12], device, progress)
     results["small_decision_ms"] = _decision_ms(SMALL, building, episodes[:60], device, progress)
     results["small_rollouts_per_s"] = _rollouts_per_s(SMALL, building, episodes, device, 40, progress)
@@ -113,7 +113,7 @@ def _precision(device: torch.device) -> str:
 def _with_random_features(building: Building) -> Building:
     rng, shape = np.random.default_rng(0), (len(PANORAMA_VIEWS), FULL.image_feat_size)
     places = (replace(place, features=rng.standard_normal(shape, np.float32)) for place in building.places.values())
-    return Building(building.name, places, building.all_links())
+    return building.with_places(places)
 
 
 def _untrained(config: DuetConfig, device: torch.device) -> DuetModel:

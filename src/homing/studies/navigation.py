@@ -1,6 +1,5 @@
 """How well a model navigates in each map mode, and how far its confidence can be trusted."""
 
-import random
 from collections.abc import Sequence
 from pathlib import Path
 from time import perf_counter
@@ -12,7 +11,7 @@ from matplotlib.figure import Figure
 from homing.learning.corpus import Corpus
 from homing.navigation.planner.model import Model
 from homing.navigation.planner.planner import Planner
-from homing.navigation.runs import MapMode, arrived, run_episodes
+from homing.navigation.runs import MapMode, arrived, run_episodes, shuffled
 from homing.navigation.scoring import score
 from homing.progress import Progress
 from homing.studies.report import Report, Table
@@ -22,7 +21,7 @@ _BINS = 10
 
 def study_navigation(corpus: Corpus, model: Path | None, seed: int, progress: Progress) -> Report:
     planner = Planner(Model.load(model))
-    episodes = random.Random(seed).sample(corpus.episodes, len(corpus.episodes))
+    episodes = shuffled(corpus.episodes, seed)
     results: dict[str, Any] = {}
     figure = Figure(figsize=(5, 5))
     axes = figure.add_subplot(xlabel="Confidence", ylabel="Share that arrived", xlim=(0, 1), ylim=(0, 1))

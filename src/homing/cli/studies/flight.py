@@ -7,6 +7,7 @@ import typer
 
 from homing.cli.options import OutOption
 from homing.cli.output import run_study
+from homing.extras import require_extra
 
 studies = typer.Typer()
 
@@ -60,6 +61,7 @@ def flight_stability(
 @studies.command()
 def rotorpy(out: OutOption) -> None:
     """The default pilot beside RAPTOR, in RotorPy. Needs the peers extra."""
+    require_extra("peers")
     from homing.studies.flight.foreign_physics import study_rotorpy
 
     run_study("rotorpy", out, study_rotorpy)
@@ -68,9 +70,9 @@ def rotorpy(out: OutOption) -> None:
 @studies.command("flight-speed")
 def flight_speed(out: OutOption) -> None:
     """The simulator beside Crazyflow, and PPO beside Stable-Baselines3. Needs the peers extra."""
-    from homing.studies.flight.peers import import_peer
+    require_extra("peers")
+    import crazyflow  # noqa: F401, it refuses to load after SciPy
 
-    import_peer("crazyflow")  # It refuses to load after SciPy.
     from homing.studies.flight.speed import study_speed
 
     run_study("flight-speed", out, study_speed)

@@ -1,9 +1,8 @@
 """The kinds of pilot, and their files: safetensors, with the configuration as JSON in the header."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
 
 import safetensors.torch
 import torch
@@ -13,20 +12,18 @@ from safetensors import SafetensorError, safe_open
 from homing.errors import InputError, ModelError
 from homing.files import write_atomically
 from homing.flight.controller import Controller
-from homing.flight.pilots.adaptive import AdaptiveController
-from homing.flight.pilots.geometric import GeometricController
-from homing.flight.pilots.paper import PaperController
 
 FORMAT_VERSION = 1
 LARGEST_FILE_BYTES = 50_000_000
 SHIPPED = Path(__file__).parent / "weights"
-KINDS: dict[str, Callable[[], Controller]] = {
-    "default": AdaptiveController,
-    "observer": partial(GeometricController, observer=True),
-    "pd": partial(GeometricController, observer=False),
-    "ppo-latent": partial(PaperController, latent=True),
-    "ppo-mlp": partial(PaperController, latent=False),
+KINDS: dict[str, tuple[str, dict[str, Any]]] = {
+    "default": ("adaptive:AdaptiveController", {}),
+    "observer": ("geometric:GeometricController", {"observer": True}),
+    "pd": ("geometric:GeometricController", {"observer": False}),
+    "ppo-latent": ("paper:PaperController", {"latent": True}),
+    "ppo-mlp": ("paper:PaperController", {"latent": False}),
 }
+"""Each kind's `Controller` in this folder, and its arguments."""
 
 
 class PilotConfig(BaseModel, frozen=True):
@@ -45,9 +42,10 @@ class PilotModel(NamedTuple):
 def new_controller(kind: str, seed: int = 0) -> Controller:
     if kind not in KINDS:
         raise InputError(f"Unknown pilot {kind!r}. Choose from {', '.join(KINDS)}.")
+    name, arguments = KINDS[kind]
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return KINDS[kind]()
+        return resolve_name(f"{__package__}.{name}")(**arguments)
 
 
 def save_model(model: PilotModel, path: Path) -> None:
@@ -57,6 +55,8 @@ def save_model(model: PilotModel, path: Path) -> None:
 
 def load_model(name_or_path: str | Path = "default") -> PilotModel:
     """A shipped pilot by name, or a file that `homing train-pilot` wrote."""
+    if name_or_path in KINDS and not (controller := new_controller(str(name_or_path))).state_dict():
+        return PilotModel(controller, PilotConfig(kind=str(name_or_path)))  # it has no weights to load
     path = SHIPPED / f"{name_or_path}.safetensors" if name_or_path in KINDS else Path(name_or_path)
     if not path.is_file():
         raise ModelError(f"There is no pilot {str(name_or_path)!r}. Give a pilot's file, or one of {', '.join(KINDS)}.")

@@ -7,7 +7,8 @@ import torch
 
 from homing.errors import InputError
 from homing.learning.corpus import Corpus
-from homing.learning.duet.lessons import Correction, corrected_lessons, source_lessons
+from homing.learning.corrections import Correction
+from homing.learning.duet.lessons import corrected_lessons, source_lessons
 from homing.learning.duet.presets import PUBLISHED_ADAPTATION, SMALL_ADAPTATION
 from homing.learning.duet.trainer import Recipe, Trainer, batch_pairs
 from homing.learning.experts import ExpertKind

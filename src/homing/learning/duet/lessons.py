@@ -9,17 +9,15 @@ from numpy.typing import NDArray
 
 from homing.errors import InputError
 from homing.learning.corpus import Corpus
+from homing.learning.corrections import Correction, corrections_in
 from homing.learning.experts import distances_between_m
 from homing.navigation.duet.batch import Text
 from homing.navigation.duet.graph_map import check_map_size
 from homing.navigation.duet.panorama import Panorama
 from homing.navigation.duet.senses import Senses
 from homing.navigation.memory import Memory
-from homing.navigation.trips import Request
 from homing.progress import Progress, silent
 
-Correction = tuple[Request, list[str], Memory]
-"""A request, the route that it should have led to, and the memory in which that route was found."""
 _TEXTS_PER_REPORT = 2048
 
 
@@ -64,7 +62,4 @@ def corrected_lessons(corrections: Sequence[Correction], senses: Senses, progres
 
 
 def source_lessons(corpus: Corpus, senses: Senses, progress: Progress = silent) -> list[Lesson]:
-    """Recorded episodes, whose buildings are known in full."""
-    memories = {scan: Memory.of(building) for scan, building in corpus.buildings.items()}
-    routes = [(episode.request(), list(episode.path), memories[episode.scan]) for episode in corpus.episodes]
-    return corrected_lessons(routes, senses, progress)
+    return corrected_lessons(corrections_in(corpus), senses, progress)

@@ -12,6 +12,7 @@ import torch
 from homing.errors import InputError
 from homing.language.encoder import EncodedText, load_encoder
 from homing.learning.corpus import Corpus
+from homing.learning.corrections import Correction, corrections_in
 from homing.learning.experts import ExpertKind
 from homing.learning.planner.lessons import Journey
 from homing.learning.planner.optimising import Optimiser
@@ -21,7 +22,6 @@ from homing.navigation.memory import Memory
 from homing.navigation.planner.chart import Chart
 from homing.navigation.planner.model import Model
 from homing.navigation.planner.sights import Sights
-from homing.navigation.trips import Request
 from homing.progress import Progress, silent
 
 _FORCED, _SAMPLED = (12, 3), (4, 1)
@@ -33,7 +33,7 @@ _MOST_PLACES, _MOST_DECISIONS = 48, 6
 
 def dagger(
     model: Model,
-    corrections: Sequence[tuple[Request, list[str], Memory]],
+    corrections: Sequence[Correction],
     source: Corpus | None,
     *,
     expert: ExpertKind = "spl",
@@ -50,7 +50,7 @@ def dagger(
     if not corrections:
         raise InputError("DAgger needs at least one correction.")
     network, rng = copy.deepcopy(model.network).to(device).eval(), random.Random(seed)
-    student, examples = network.first_member(), [corrections, _examples_of(source)]
+    student, examples = network.first_member(), [corrections, corrections_in(source) if source else []]
     charts = charts_of(model, (memory for some in examples for *_, memory in some))
     experts = {chart: Expert(expert, chart) for chart in charts.values()}
     streams = [shuffled_forever(some, rng) for some in examples]
@@ -89,13 +89,6 @@ def charts_of(model: Model, memories: Iterable[Memory]) -> dict[Memory, Chart]:
 def encode_once(text: str) -> EncodedText:
     """Alone, because a text's states differ in their last bits with the batch that it is in."""
     return load_encoder().encode([text], torch.bfloat16)[0]
-
-
-def _examples_of(source: Corpus | None) -> list[tuple[Request, list[str], Memory]]:
-    if source is None:
-        return []
-    memories = {scan: Memory.of(building) for scan, building in source.buildings.items()}
-    return [(e.request(), list(e.path), memories[e.scan]) for e in source.episodes]
 
 
 def _some_of(memory: Memory, rng: random.Random) -> set[str]:

@@ -6,6 +6,8 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from rotorpy.vehicles import crazyflie_params, hummingbird_params
+from rotorpy.vehicles.multirotor import Multirotor
 
 from homing.flight.pilot import Pilot
 from homing.flight.simulation.scoring import CRASH_ERROR_M, SETTLING_S
@@ -13,14 +15,13 @@ from homing.flight.trajectory import Array, Trajectory, TrajectoryBuilder
 from homing.flight.vehicle import GRAVITY_MPS2, TICK_S
 from homing.progress import Progress
 from homing.studies.flight.charts import draw_bars, mean_and_interval
-from homing.studies.flight.peers import import_peer
 from homing.studies.report import Report, Table
 
 FLIGHT_S = 10.0
 PHYSICS_STEP_S = 0.002
 RAPTOR_STEP_S = 0.01
 # RotorPy's default rate gain for the Hummingbird is 1 per second, which cannot fly.
-AIRFRAMES: dict[str, dict[str, float]] = {"crazyflie": {}, "hummingbird": {"k_w": 30.0}}
+AIRFRAMES = {"crazyflie": crazyflie_params.quad_params, "hummingbird": hummingbird_params.quad_params | {"k_w": 30.0}}
 CONDITIONS = {"nominal": (1.0, 0.0), "mass x1.4": (1.4, 0.0), "wind 3 m/s": (1.0, 3.0)}
 START_M = (0.0, 0.0, 2.0)
 COURSES = {
@@ -43,7 +44,9 @@ def _homing(airframe: dict[str, Any], course: Trajectory) -> tuple[str, float, C
 
 
 def _raptor(airframe: dict[str, Any], course: Trajectory) -> tuple[str, float, Control]:
-    policy = import_peer("rotorpy.controllers.raptor").RaptorFoundationPolicy(airframe)
+    from rotorpy.controllers.raptor import RaptorFoundationPolicy
+
+    policy = RaptorFoundationPolicy(airframe)
 
     def control(time_s: float, state: dict[str, Array]) -> dict[str, Any]:
         velocity_mps = (course(time_s + TICK_S) - course(time_s - TICK_S)) / (2 * TICK_S)
@@ -57,7 +60,7 @@ PILOTS = {"default": _homing, "RAPTOR": _raptor}
 
 def fly_in_rotorpy(pilot: str, airframe_name: str, course: Trajectory, mass_scale: float, wind_mps: float) -> float:
     """The RMS error after the first 2 s. Neither pilot is told of the extra mass or the wind."""
-    airframe = import_peer(f"rotorpy.vehicles.{airframe_name}_params").quad_params | AIRFRAMES[airframe_name]
+    airframe = AIRFRAMES[airframe_name]
     mode, period_s, control = PILOTS[pilot](airframe, course)
     mass_kg = mass_scale * airframe["mass"]
     state = {
@@ -68,7 +71,7 @@ def fly_in_rotorpy(pilot: str, airframe_name: str, course: Trajectory, mass_scal
         "wind": np.array([wind_mps, 0.0, 0.0]),
         "rotor_speeds": np.full(4, math.sqrt(mass_kg * GRAVITY_MPS2 / (4 * airframe["k_eta"]))),
     }
-    vehicle = import_peer("rotorpy.vehicles.multirotor").Multirotor(airframe | {"mass": mass_kg}, state, mode)
+    vehicle = Multirotor(airframe | {"mass": mass_kg}, state, mode)
     errors_m = []
     for time_s in np.arange(0, FLIGHT_S, period_s):
         errors_m.append(math.dist(state["x"], course(time_s)))

@@ -21,7 +21,6 @@ from homing.flight.trajectory import Trajectory, TrajectoryBuilder
 from homing.flight.vehicle import GRAVITY_MPS2, TICK_S
 from homing.progress import Progress
 from homing.studies.flight.charts import new_figure
-from homing.studies.flight.peers import import_peer
 from homing.studies.report import Report, Table
 
 SUBSTEPS = 10
@@ -47,7 +46,9 @@ def _homing_simulator(size: int) -> Callable[[], object]:
 
 
 def _crazyflow(size: int, dynamics: str, control: str) -> Callable[[], object]:
-    crazyflow, jax = import_peer("crazyflow"), import_peer("jax")
+    import crazyflow
+    import jax
+
     simulation = crazyflow.Sim(n_worlds=size, dynamics=dynamics, control=control, freq=round(SUBSTEPS / TICK_S))
     command = jax.numpy.tile(jax.numpy.array([0.1, 0.1, 0.1, 0.5]), (size, 1, 1))
 
@@ -69,12 +70,14 @@ def _homing_ppo(recipe: ppo.Recipe, latent: bool) -> float:
 
 def _stable_baselines(recipe: ppo.Recipe) -> float:
     """The same simulator, tasks, networks, batch sizes and epochs."""
-    baselines, vector = import_peer("stable_baselines3"), import_peer("stable_baselines3.common.vec_env")
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.vec_env import VecEnv
+
     from homing.flight.simulation.gym import FlightEnv, NumpyFleet
 
     fleet = NumpyFleet(list(TASKS), PAPER_TRAINING, recipe.vehicles, recipe.episodes_per_task, seed=0)
 
-    class Adapter(vector.VecEnv):  # type: ignore[name-defined]
+    class Adapter(VecEnv):
         reset = staticmethod(fleet.observe)
         close = set_attr = env_method = env_is_wrapped = get_attr = staticmethod(lambda *_: [None])
 
@@ -87,7 +90,7 @@ def _stable_baselines(recipe: ppo.Recipe) -> float:
             return fleet.observe(), self.outcome.reward.numpy(), ended, [{}] * recipe.vehicles
 
     spaces, steps = FlightEnv(), recipe.vehicles * recipe.rollout_ticks
-    learner = baselines.PPO(
+    learner = PPO(
         "MlpPolicy",
         Adapter(recipe.vehicles, spaces.observation_space, spaces.action_space),
         n_steps=recipe.rollout_ticks,

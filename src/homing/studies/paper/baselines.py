@@ -15,9 +15,10 @@ _ROWS = {
     "Right or wrong only": Trial((Stage("right-or-wrong"),)),
     _PAPER: Trial(BASIC),
     "Paper, nDTW expert": Trial((Stage("ndtw"),)),
-    "Corrections at once, no training": Trial(site="recall"),
-    "Corrections at once, and paper": Trial(BASIC, site="recall"),
-    "Corrections at once, and default adapt": Trial(site="adapt"),
+    "A site, no training": Trial(site="recall"),
+    "A site, paper preset": Trial(site="paper"),
+    "A site, default preset": Trial(site="default"),
+    "A site, with the paper's model for all buildings": Trial(BASIC, site="recall"),
 }
 
 

@@ -114,8 +114,8 @@ class Bench:
             Feedback(number, each.request(), stop, "goal", each.goal, memory.route(each.start, each.goal))
             for number, (each, stop) in enumerate(zip(self.splits[scan].deployed, bank.stops, strict=True))
         ]
-        if trial.site == "adapt":
-            model = make_candidate(model, model, memory, feedback, "default", self.device, silent).model or model
+        if trial.site != "recall":
+            model = make_candidate(model, model, memory, feedback, trial.site, self.device, silent).model or model
         resolver = Resolver(lambda place: building.places[place].position)
         for each in feedback:
             resolver.learn(each, encode_once(each.request.text).embedding.numpy())

@@ -42,8 +42,8 @@ class Trial:
     speaker: str = PLAIN
     panel: str | None = None
     """Only this user's fifth of the tests."""
-    site: Literal["no", "recall", "adapt"] = "no"
-    """Let corrections count at once, as a site does; and run the default `adapt` in each building first."""
+    site: Literal["no", "recall", "default", "paper"] = "no"
+    """Let corrections count at once, as a site does; and first run `adapt` in each building, with this preset."""
 
     @property
     def name(self) -> str:

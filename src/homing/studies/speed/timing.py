@@ -21,7 +21,7 @@ status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
 print(time.perf_counter() - started_s, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 sys.exit(status)
 """
-_RSS_UNITS_PER_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+RSS_UNITS_PER_MB = 1e6 if sys.platform == "darwin" else 1e6 / 1024
 
 
 class Cost(NamedTuple):
@@ -45,7 +45,7 @@ def time_command(*arguments: object, **environment: str) -> Cost:
     if result.returncode:
         raise HomingError(f"`homing {arguments[0]}` failed: {result.stderr.strip().splitlines()[-1]}")
     seconds, peak = map(float, result.stdout.split())
-    return Cost(seconds, peak / _RSS_UNITS_PER_MB)
+    return Cost(seconds, peak / RSS_UNITS_PER_MB)
 
 
 def once_s(call: Callable[[], object]) -> float:

@@ -1,25 +1,25 @@
 """Choosing the reader for a map."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 
 from homing.errors import InputError
 from homing.world.building import Building
-from homing.world.formats.homing_json import read_json_building
 from homing.world.formats.matterport import read_scan
-from homing.world.formats.nav2 import read_nav2_graph
-from homing.world.formats.open_rmf.reader import read_open_rmf_map
-from homing.world.formats.spreadsheet import apply_labels, read_csv_building
+from homing.world.formats.spreadsheet import apply_labels
 
-READERS: dict[str, Callable[[Path], Building]] = {
-    ".json": read_json_building,
-    ".csv": read_csv_building,
-    ".tsv": read_csv_building,
-    ".geojson": read_nav2_graph,
-    ".yaml": read_open_rmf_map,
-    ".yml": read_open_rmf_map,
+_OPEN_RMF = "open_rmf.reader:read_open_rmf_map"
+READERS = {
+    ".json": "homing_json:read_json_building",
+    ".csv": "spreadsheet:read_csv_building",
+    ".tsv": "spreadsheet:read_csv_building",
+    ".geojson": "nav2:read_nav2_graph",
+    ".yaml": _OPEN_RMF,
+    ".yml": _OPEN_RMF,
 }
+"""Each suffix's function in this folder, from a path to a `Building`. It is imported only when it is used."""
 
 
 def read_building(path: Path, scan: str | None, graph: int | None, labels: Path | None) -> Building:
@@ -28,7 +28,7 @@ def read_building(path: Path, scan: str | None, graph: int | None, labels: Path 
         raise InputError(f"There is no building file or folder {path}.")
     if scan is not None and not path.is_dir():
         raise InputError(f"A scan is chosen from a data folder, but {path} is a file.")
-    if graph is not None and reader is not read_open_rmf_map:
+    if graph is not None and reader != _OPEN_RMF:
         raise InputError(f"Only an Open-RMF map has lane graphs to choose from, and {path} is not one.")
     with _naming(path):
         if path.is_dir():
@@ -36,7 +36,8 @@ def read_building(path: Path, scan: str | None, graph: int | None, labels: Path 
         elif reader is None:
             raise InputError(f"Cannot read {path}: a building file ends in {', '.join(READERS)}.")
         else:
-            building = reader(path) if graph is None else read_open_rmf_map(path, graph)
+            read = resolve_name(f"{__package__}.{reader}")
+            building = read(path) if graph is None else read(path, graph)
         if not building.places:
             raise InputError(f"{path} has no places.")
         building.check()
