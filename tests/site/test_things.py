@@ -44,6 +44,12 @@ def test_a_place_is_found_by_what_was_written_of_it(works, text, goal, start):
     assert works.go(text, start).goal == f"door-{goal}"
 
 
+def test_a_place_with_no_name_may_be_of_the_kind_asked_for_but_that_is_not_sure(works):
+    trip = works.go("go to the office with the defibrillator", "h0")
+    assert (trip.goal, trip.sure) == ("door-d", False)
+    assert works.go("go to the workshop near the defibrillator", "h0").goal == "door-c"
+
+
 def test_a_thing_that_moves_is_found_where_it_is_now(tmp_path):
     with Site.create(tmp_path / "site", building(ROOMS)) as site:
         assert site.go("go to the cactus", "h2").goal == "door-a"

@@ -74,12 +74,19 @@ class Gazetteer:
         return any(math.dist(position, positions[0]) > SUCCESS_RADIUS_M for position in positions)
 
     def by_things(self, wording: Wording, named: list[str], memory: Memory) -> set[str]:
-        """The few places that see all that the destination's words say, beyond what their names answer."""
+        """The few places that see all that the destination's words say, beyond what their names answer.
+
+        "The office with the printer" may be a place that has no name, if no office has one.
+        """
         said = wording.narrowed_by if named else wording.destination
         seeing = self._things.find(frozenset(filterfalse(is_level, said - ANY_PLACE)), memory)
         if named:
-            seeing &= self._names.all_of_kind(wording.name, loosely=True) | {*named}
+            unnamed = {place for place in seeing if wording.has_feature and not memory.visited[place].place.name}
+            seeing = seeing & self.of_the_kind(wording, named) or unnamed
         return seeing if len(seeing) <= _MOST_PLACES_WITH_A_THING else set()
+
+    def of_the_kind(self, wording: Wording, named: list[str]) -> set[str]:
+        return self._names.all_of_kind(wording.name, loosely=True) | {*named}
 
     def unexplained(self, words: frozenset[str], place: str, memory: Memory) -> set[str]:
         """The words that nothing at or by a place bears out: no name, nothing seen, and nothing that a user said."""

@@ -136,13 +136,14 @@ class Resolver:
             # What a place sees cannot tell which floor was meant, nor whose thing it is.
             is_all_said = not any(map(is_level, wording.destination)) and not wording.is_owned
             share = max(share, SAME_DESTINATION) if is_all_said else PART_OF_NAME
-            return self._toward(belief, sorted(seeing), share, is_described=True)
+            belief = self._toward(belief, sorted(seeing), share, is_described=True)
+            return guessed(belief) if places and not seeing & self._gazetteer.of_the_kind(wording, places) else belief
         if not places:
             return self._unnamed(wording, wrong, belief, memory)
         if wording.is_relative and not wording.is_owned:
             return belief if wording.name <= _ANY_DOOR else scaled(belief, dict.fromkeys(places, _NAMED_IN_ROUTE_ODDS))
         if wording.has_feature and share == NAMED and not any(map(is_level, wording.destination)):
-            places = sorted({*places} | self._names.all_of_kind(wording.name, loosely=True) - wrong)
+            places = sorted(self._gazetteer.of_the_kind(wording, places) - wrong)
         is_described = any(not is_level(word) for word in wording.narrowed_by | wording.details)
         belief = self._toward(belief, places, share, is_described=is_described)
         if wording.has_feature and len(places) > 1 and self._reads_closely(wording):
