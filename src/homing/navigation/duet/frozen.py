@@ -56,7 +56,7 @@ class _Product:
 
     def __call__(self, inputs: Tensor) -> Tensor:
         if self._is_packed:
-            activation = ("gelu", [], "none") if self._gelu else ("none", [], "")
+            activation: tuple[str, list[float], str] = ("gelu", [], "none") if self._gelu else ("none", [], "")
             return torch.ops.mkldnn._linear_pointwise.default(inputs, self._matrix, self.bias, *activation)
         outputs = functional.linear(inputs, self._matrix, self.bias)
         return layers.gelu(outputs) if self._gelu else outputs

@@ -20,7 +20,7 @@ _HISTORY_PER_PLACE = 50
 def study_speed(places: int, model: Path | None, progress: Progress) -> Report:
     skipped = unavailable()
     results: dict[str, Any] = {"skipped": skipped}
-    tables = []
+    tables: list[Table] = []
     with tempfile.TemporaryDirectory() as scratch:
         for size, scale in _SCALES.items():
             progress("Sizes", len(tables), len(_SCALES) + 1)
