@@ -19,8 +19,8 @@ _LEAST_PACKED_WEIGHTS = 2**15
 def frozen(network: DuetNetwork, *, pack: bool = True) -> DuetNetwork:
     """The network for inference in float32, until its weights next change.
 
-    On AMD, oneDNN multiplies packed matrices more than twice as fast as PyTorch's default, MKL. But it builds a kernel
-    for each shape of input, so `pack` pays only where shapes recur.
+    On an AMD processor with AVX-512, oneDNN multiplies packed matrices more than twice as fast as PyTorch's default,
+    MKL. But it builds a kernel for each shape of input, so `pack` pays only where shapes recur.
     """
     on_x86 = network.device.type == "cpu" and torch.cpu.get_capabilities().get("avx2")
     if not (on_x86 and torch.backends.mkldnn.is_available()):
