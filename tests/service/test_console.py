@@ -94,7 +94,10 @@ def test_ask_watch_it_fly_correct_it_and_see_it_go_right(visit, clinic_api):
     expect(page.locator("#pilots")).to_contain_text(re.compile(r"Adaptive pilot [\d.]+ cm.*landed.*Classical pilot"))
     expect(page.locator("#errors .series")).to_have_count(2)
     page.get_by_label("Time in the flight").press("End")
-    drone, kitchen = (each.bounding_box() for each in (page.locator(".drone"), place(page, "kitchen")))
+    expect(page.locator("#play")).to_have_text("Play")
+    # Found and measured in one go, as the next frame may draw the drone anew.
+    drone = page.evaluate("document.querySelector('.drone').getBoundingClientRect().toJSON()")
+    kitchen = place(page, "kitchen").bounding_box()
     assert (drone["x"], drone["y"]) == pytest.approx((kitchen["x"], kitchen["y"]), abs=8)
 
     place(page, "patio").click()
