@@ -55,10 +55,10 @@ def save_model(model: PilotModel, path: Path) -> None:
 
 def load_model(name_or_path: str | Path = "default") -> PilotModel:
     """A shipped pilot by name, or a file that `homing train-pilot` wrote."""
-    if name_or_path in KINDS and not (controller := new_controller(str(name_or_path))).state_dict():
-        return PilotModel(controller, PilotConfig(kind=str(name_or_path)))  # it has no weights to load
     path = SHIPPED / f"{name_or_path}.safetensors" if name_or_path in KINDS else Path(name_or_path)
     if not path.is_file():
+        if name_or_path in KINDS and not (controller := new_controller(str(name_or_path))).state_dict():
+            return PilotModel(controller, PilotConfig(kind=str(name_or_path)))  # it has no weights to load
         raise ModelError(f"There is no pilot {str(name_or_path)!r}. Give a pilot's file, or one of {', '.join(KINDS)}.")
     if path.stat().st_size > LARGEST_FILE_BYTES:
         raise ModelError(f"{path} is too large to be a pilot.")
