@@ -18,13 +18,16 @@ from homing.world.locating import Locator
 LinkKind = Literal["level", "stairs", "lift"]
 PlaceReference = str | int | Sequence[float]
 """A place's id, its name where that is unique, or coordinates: `(x, y)`, `(x, y, z)` or the same as `"x,y,z"`."""
+Files = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 MAX_PLACES = 100_000
 MAX_LINKS = 2_000_000  # each way counts
 MAX_LABEL_CHARACTERS = 200
 MAX_VIEWS, MAX_VIEW_CHARACTERS, MAX_PHOTOS = 500, 2000, 100
+MAX_ALIASES = 1000
 MAX_FLOOR = 10**9
 MAX_ABOVE_FLOOR_M = 10.0
+MAX_YAW = 6.3  # a full turn, rounded up
 MAX_COORDINATE_M = 1e8
 STOREY_HEIGHT_M = 2.2  # the least height between two floors
 
@@ -60,6 +63,16 @@ class Place:
     """A NumPy array with a row of image features for each of PANORAMA_VIEWS, for models trained on such."""
     above_floor_m: float = 0.0
     """How far the position is above the floor: not zero in a map of where a camera stood."""
+    aliases: tuple[str, ...] = ()
+    """Other names that people use for it."""
+    restricted: bool = False
+    """No route may enter it."""
+    yaw: float | None = None
+    """Which way a robot that stops here should face: radians anticlockwise from +x, as in ROS."""
+    rmf_waypoint: str | None = None
+    """Its name in the Open-RMF map that it came from, whatever it is called later. The level is `floor`."""
+    has_generated_id: bool = False
+    """The reader made the id up, so a revised map may give it to another spot."""
 
 
 class Link(NamedTuple):
@@ -69,11 +82,34 @@ class Link(NamedTuple):
     closed: bool = False
 
 
+class FloorPicture(NamedTuple):
+    """An occupancy map or a drawing, placed in the map's frame as ROS places an occupancy map."""
+
+    floor: int | str
+    """One of the values of `Building.floors`."""
+    png: bytes
+    origin: tuple[float, float]
+    """Where the image's bottom left corner is, in metres."""
+    metres_per_pixel: float
+    yaw: float = 0.0
+    """How far the image is turned about that corner, in radians anticlockwise."""
+
+
 class Building:
-    def __init__(self, name: str, places: Iterable[Place], links: Iterable[Link], notes: Iterable[str] = ()) -> None:
+    """Places, the directed links between them, and pictures of the floors."""
+
+    def __init__(
+        self,
+        name: str,
+        places: Iterable[Place],
+        links: Iterable[Link],
+        notes: Iterable[str] = (),
+        pictures: Iterable[FloorPicture] = (),
+    ) -> None:
         """Notes are what the map's reader has to tell the user."""
         self.name = name.encode(errors="replace").decode()  # a file's name need not be valid text
         self.notes = tuple(notes)
+        self.pictures = tuple(pictures)
         self.places: dict[str, Place] = {}
         for place in places:
             if place.id in self.places:
@@ -94,19 +130,35 @@ class Building:
     @classmethod
     def load(
         cls,
-        path: str | PathLike[str],
+        path: Files,
         scan: str | None = None,
         *,
-        labels: str | PathLike[str] | None = None,
+        labels: Files | None = None,
         graph: int | None = None,
+        robot_radius_m: float | None = None,
+        keepout: Files | None = None,
+        floors: Sequence[int | str] | None = None,
+        lifts: Sequence[str] | None = None,
     ) -> "Building":
         """Read a map file, or the building `scan` from a folder with `connectivity/` and `captions/`.
 
-        `labels` is a CSV file that describes places. `graph` keeps one fleet's lanes of an Open-RMF map.
+        `labels` is a spreadsheet that describes places or, for an occupancy map, a file of named poses.
+        `graph` keeps one fleet's lanes of an Open-RMF map. The rest are for occupancy maps: links stay
+        `robot_radius_m` clear of obstacles, and out of the `keepout` mask. Several maps are floors, from the
+        lowest up, which `floors` names. They are joined at the poses named in `lifts`.
         """
-        from homing.world.formats.readers import read_building
+        from homing.world.formats.readers import MapOptions, read_building
 
-        return read_building(Path(path), scan, graph, None if labels is None else Path(labels))
+        options = MapOptions(
+            scan, _paths(labels), graph, robot_radius_m, _paths(keepout), tuple(floors or ()), tuple(lifts or ())
+        )
+        return read_building(_paths(path), options)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write Homing's JSON, which `load` reads back as the same building."""
+        from homing.world.formats.homing_json import write_json_building
+
+        write_json_building(self, Path(path))
 
     def check(self) -> None:
         """Refuse what a site could not store, whichever reader or program made it."""
@@ -150,7 +202,7 @@ class Building:
 
     def with_places(self, places: Iterable[Place]) -> "Building":
         """The same links, between places that are described anew."""
-        return Building(self.name, places, self.all_links(), self.notes)
+        return Building(self.name, places, self.all_links(), self.notes, self.pictures)
 
     def mirrored(self) -> "Building":
         """The same building with left and right swapped."""
@@ -163,6 +215,7 @@ class Building:
                     for view in place.views
                 ),
                 features=None if place.features is None else place.features[_MIRRORED_VIEWS],
+                yaw=None if place.yaw is None else math.remainder(math.pi - place.yaw, math.tau),
             )
             for place in self.places.values()
         )
@@ -176,18 +229,29 @@ class Building:
         return Locator(self)
 
 
+def _paths(files: Files | None) -> tuple[Path, ...]:
+    return (Path(files),) if isinstance(files, str | PathLike) else tuple(map(Path, files or ()))
+
+
 def check_count(count: int, most: int, things: str) -> None:
     if count > most:
         raise InputError(f"A building may have {most:,} {things}, and this one has more.")
 
 
 def _fault_of(place: Place) -> str | None:
-    labels = [label for label in (place.id, place.name, place.floor) if isinstance(label, str)]
+    if isinstance(place.aliases, str) or not all(isinstance(alias, str) and alias for alias in place.aliases):
+        return "needs a list of names for its aliases"
+    names = (place.id, place.name, place.floor, place.rmf_waypoint, *place.aliases)
+    labels = [label for label in names if isinstance(label, str)]
     texts = [view.text for view in place.views]
     if not isinstance(place.id, str) or not place.id:
         return "needs text for its id"
     if max(map(len, labels)) > MAX_LABEL_CHARACTERS:
-        return f"has an id, name or floor of more than {MAX_LABEL_CHARACTERS} characters"
+        return f"has an id, name, alias or floor of more than {MAX_LABEL_CHARACTERS} characters"
+    if len(place.aliases) > MAX_ALIASES:
+        return f"has more than {MAX_ALIASES:,} aliases"
+    if place.yaw is not None and not abs(place.yaw) <= MAX_YAW:
+        return f"has a yaw of {place.yaw:g}, which is more than a full turn. Give it in radians"
     if len(place.position) != 3 or not all(abs(value) <= MAX_COORDINATE_M for value in place.position):
         return f"needs an x, y and z within {MAX_COORDINATE_M:,.0f} m of the origin, not {place.position!r:.80}"
     if isinstance(place.floor, int) and abs(place.floor) > MAX_FLOOR:

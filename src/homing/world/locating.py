@@ -48,7 +48,7 @@ class Locator:
     def _ids_by_spelling(self) -> dict[str, list[str]]:
         ids: dict[str, list[str]] = {}
         for place in self._building.places.values():
-            for spelling in {_folded(place.id), _folded(place.name or place.id)}:
+            for spelling in set(map(_folded, (place.id, place.name or place.id, *place.aliases))):
                 ids.setdefault(spelling, []).append(place.id)
         return ids
 

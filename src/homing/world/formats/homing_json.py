@@ -1,15 +1,30 @@
 """Homing's own building file."""
 
+import base64
 import difflib
+import json
+import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import (
+    AliasChoices,
+    Base64Bytes,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    model_validator,
+)
 
 from homing.documents import Id, check_document, parse_json, read_bytes
 from homing.errors import InputError
+from homing.files import write_atomically
 from homing.world.building import (
     MAX_ABOVE_FLOOR_M,
+    MAX_ALIASES,
     MAX_COORDINATE_M,
     MAX_LABEL_CHARACTERS,
     MAX_LINKS,
@@ -18,6 +33,7 @@ from homing.world.building import (
     MAX_VIEW_CHARACTERS,
     MAX_VIEWS,
     Building,
+    FloorPicture,
     Link,
     LinkKind,
     Photo,
@@ -31,6 +47,7 @@ _Metres = Annotated[float, Field(allow_inf_nan=False, ge=-MAX_COORDINATE_M, le=M
 _Degrees = Annotated[float, Field(allow_inf_nan=False)]
 _Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL_CHARACTERS)]
 _PlaceId = Annotated[Id, Field(min_length=1, max_length=MAX_LABEL_CHARACTERS)]
+_PLAIN_FIELDS = ("floor", "above_floor_m", "aliases", "restricted", "yaw", "rmf_waypoint", "has_generated_id")
 
 
 class _Entry(BaseModel):
@@ -57,8 +74,12 @@ class _Photo(_Entry):
     heading_deg: _Degrees | None = None
 
 
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str | dict) else [] if given is None else given
+
+
 def _as_views(sees: Any) -> Any:
-    items = [sees] if isinstance(sees, str | dict) else [] if sees is None else sees
+    items = _as_list(sees)
     if not isinstance(items, list):
         return items
     if len(items) > MAX_VIEWS:
@@ -75,14 +96,19 @@ class _Place(_Entry):
     photo: str | None = None
     photos: list[_Photo] = Field(default=[], max_length=MAX_PHOTOS, fail_fast=True)
     above_floor_m: float = Field(default=0.0, ge=0, le=MAX_ABOVE_FLOOR_M)
+    aliases: Annotated[list[_Label], BeforeValidator(_as_list)] = Field(default=[], max_length=MAX_ALIASES)
+    restricted: bool = False
+    yaw: float | None = None
+    rmf_waypoint: _Label | None = None
+    has_generated_id: bool = False
 
     def build(self, folder: Path) -> Place:
         x, y, z = [*self.position, 0.0][:3]
         views = tuple(View(view.text, view.heading_deg, view.elevation_deg) for view in self.sees)
         photos = [Photo(folder / self.photo)] if self.photo else []
         photos += [Photo(folder / photo.file, photo.heading_deg) for photo in self.photos]
-        name = self.name or None
-        return Place(self.id, (x, y, z), name, self.floor, views, tuple(photos), above_floor_m=self.above_floor_m)
+        plain = {key: getattr(self, key) for key in _PLAIN_FIELDS} | {"aliases": tuple(dict.fromkeys(self.aliases))}
+        return Place(self.id, (x, y, z), self.name or None, views=views, photos=tuple(photos), **plain)
 
 
 class _Link(_Entry):
@@ -99,10 +125,19 @@ def _as_link(link: Any) -> Any:
     return {"from": link[0], "to": link[1]} if isinstance(link, list) else link
 
 
+class _Picture(_Entry):
+    floor: int | _Label
+    png: Base64Bytes
+    origin: tuple[_Metres, _Metres]
+    metres_per_pixel: float = Field(gt=0, le=MAX_COORDINATE_M)
+    yaw: _Degrees = 0.0
+
+
 class BuildingDocument(_Entry):
     name: str | None = None
     places: list[_Place] = Field(fail_fast=True)
     links: list[Annotated[_Link, BeforeValidator(_as_link)]] = Field(default=[], fail_fast=True)
+    pictures: list[_Picture] = Field(default=[], fail_fast=True)
 
     def build(self, default_name: str, folder: Path = Path()) -> Building:
         links = [Link(link.source, link.target, link.kind, link.closed) for link in self.links]
@@ -114,7 +149,9 @@ class BuildingDocument(_Entry):
                     f"The link from {link.source!r:.80} to {link.target!r:.80} is given twice, "
                     "and its kind or whether it is closed differs. Keep one."
                 )
-        return Building(self.name or default_name, (place.build(folder) for place in self.places), agreed.values())
+        places = (place.build(folder) for place in self.places)
+        pictures = (FloorPicture(*(getattr(each, key) for key in FloorPicture._fields)) for each in self.pictures)
+        return Building(self.name or default_name, places, agreed.values(), (), pictures)
 
 
 def read_json_building(path: Path) -> Building:
@@ -131,20 +168,49 @@ def read_json_building(path: Path) -> Building:
     return check_document(document, TypeAdapter(BuildingDocument), str(path)).build(path.stem, path.parent)
 
 
+def write_json_building(building: Building, path: Path) -> None:
+    """One line for each place and link, so that the file can be edited and compared."""
+    document = building_as_json(building)
+    for entry, place in zip(document["places"], building.places.values(), strict=True):
+        if place.photos:
+            entry["photos"] = [
+                {"file": os.path.relpath(photo.path, path.parent), "heading_deg": photo.heading_deg}
+                for photo in place.photos
+            ]
+    document["links"] = [_link_as_json(link, one_way=one_way) for link, one_way in _each_pair_once(building)]
+    if building.pictures:
+        document["pictures"] = [
+            picture._asdict() | {"png": base64.b64encode(picture.png).decode()} for picture in building.pictures
+        ]
+    name = json.dumps(document.pop("name"), ensure_ascii=False)
+    lists = (
+        f' "{key}": [\n' + ",\n".join(f"  {json.dumps(item, ensure_ascii=False)}" for item in items) + "\n ]"
+        for key, items in document.items()
+    )
+    write_atomically(path, (f'{{"name": {name},\n' + ",\n".join(lists) + "}\n").encode())
+
+
 def building_as_json(building: Building) -> dict[str, Any]:
-    places = [
-        {
-            "id": place.id,
-            "position": place.position,
-            "name": place.name,
-            "floor": place.floor,
-            "above_floor_m": place.above_floor_m,
-            "sees": [view._asdict() for view in place.views],
-        }
-        for place in building.places.values()
-    ]
-    links = [
-        {"from": link.source, "to": link.target, "one_way": True, "kind": link.kind, "closed": link.closed}
-        for link in building.all_links()
-    ]
-    return {"name": building.name, "places": places, "links": links}
+    """Places and links, in their order, without photos or pictures."""
+    links = [_link_as_json(link, one_way=True) for link in building.all_links()]
+    return {"name": building.name, "places": list(map(_place_as_json, building.places.values())), "links": links}
+
+
+def _place_as_json(place: Place) -> dict[str, Any]:
+    given = {key: value for key in ("name", *_PLAIN_FIELDS) if (value := getattr(place, key)) != getattr(Place, key)}
+    sees = [view.text if view == View(view.text) else view._asdict() for view in place.views]
+    return {"id": place.id, "position": place.position, **given} | ({"sees": sees} if sees else {})
+
+
+def _each_pair_once(building: Building) -> Iterator[tuple[Link, bool]]:
+    """Each link, and whether it must be written as one-way because the way back differs or is missing."""
+    for link in building.all_links():
+        back = building.links[link.target].get(link.source)
+        is_one_way = back is None or back[2:] != link[2:]
+        if is_one_way or link.source < link.target:
+            yield link, is_one_way
+
+
+def _link_as_json(link: Link, *, one_way: bool) -> dict[str, Any]:
+    given = {"one_way": one_way, "kind": link.kind != "level" and link.kind, "closed": link.closed}
+    return {"from": link.source, "to": link.target} | {key: value for key, value in given.items() if value}

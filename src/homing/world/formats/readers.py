@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -22,7 +23,23 @@ READERS = {
 """Each suffix's function in this folder, from a path to a `Building`. It is imported only when it is used."""
 
 
-def read_building(path: Path, scan: str | None, graph: int | None, labels: Path | None) -> Building:
+@dataclass(frozen=True)
+class MapOptions:
+    """The arguments of `Building.load`."""
+
+    scan: str | None = None
+    labels: tuple[Path, ...] = ()
+    graph: int | None = None
+    robot_radius_m: float | None = None
+    keepout: tuple[Path, ...] = ()
+    floors: tuple[int | str, ...] = ()
+    lifts: tuple[str, ...] = ()
+
+
+def read_building(paths: tuple[Path, ...], options: MapOptions) -> Building:
+    if len(paths) != 1 or options.robot_radius_m is not None or options.keepout or options.floors or options.lifts:
+        raise InputError("Several maps, a robot's radius, a keep-out mask, floors and lifts are for occupancy maps.")
+    (path,), scan, graph = paths, options.scan, options.graph
     reader = READERS.get(path.suffix.lower())
     if not path.exists():
         raise InputError(f"There is no building file or folder {path}.")
@@ -41,7 +58,7 @@ def read_building(path: Path, scan: str | None, graph: int | None, labels: Path 
         if not building.places:
             raise InputError(f"{path} has no places.")
         building.check()
-    if labels:
+    for labels in options.labels:
         with _naming(labels):
             building = apply_labels(building, labels)
             building.check()

@@ -10,7 +10,9 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
-from homing.documents import read_bytes
+from pydantic import TypeAdapter
+
+from homing.documents import check_document, read_bytes
 from homing.errors import InputError
 from homing.world.building import (
     MAX_COORDINATE_M,
@@ -25,6 +27,7 @@ from homing.world.building import (
 )
 
 _SEPARATORS = ",;\t"
+_DESCRIBING = ("name", "sees", "photo", "aliases", "restricted", "yaw")
 _MOST_TITLE_ROWS = 30
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -54,6 +57,9 @@ class _Row:
             raise InputError(f"{self.where}: {column} must be a number of metres, not {text[:40]!r}.")
         return value
 
+    def truth(self, column: str) -> bool:
+        return check_document(self.text(column), TypeAdapter(bool), f"{self.where}, {column}")
+
     def floor(self) -> int | str | None:
         """A column of whole numbers with gaps is often saved as 1.0, 2.0."""
         number = _WHOLE_NUMBER.fullmatch(self.text("floor"))
@@ -61,7 +67,7 @@ class _Row:
 
 
 def read_csv_building(path: Path) -> Building:
-    rows, notes = _read_rows(path, ("id", "x", "y"), ("z", "name", "sees", "links", "floor", "photo"))
+    rows, notes = _read_rows(path, ("id", "x", "y"), ("z", "links", "floor", *_DESCRIBING))
     check_count(2 * sum(row.text("links").count("|") + 1 for row in rows.values()), MAX_LINKS, "one-way links")
     numbers = [row.text(column) for row in rows.values() for column in "xyz"]
     decimal_comma = any("," in number and not _MAYBE_THOUSANDS.fullmatch(number) for number in numbers)
@@ -87,12 +93,12 @@ def read_csv_building(path: Path) -> Building:
 def apply_labels(building: Building, path: Path) -> Building:
     """A label's name replaces the place's, and what it sees is added."""
     places = dict(building.places)
-    rows, notes = _read_rows(path, ("id",), ("name", "sees", "photo"))
+    rows, notes = _read_rows(path, ("id",), _DESCRIBING)
     for place_id, row in rows.items():
         if place_id not in places:
             raise InputError(f"{row.where}: {building.name} has no place with the id {place_id!r:.80}.")
         places[place_id] = _described(places[place_id], row, path.parent)
-    return Building(building.name, places.values(), building.all_links(), [*building.notes, *notes])
+    return Building(building.name, places.values(), building.all_links(), [*building.notes, *notes], building.pictures)
 
 
 def _described(place: Place, row: _Row, folder: Path) -> Place:
@@ -101,6 +107,9 @@ def _described(place: Place, row: _Row, folder: Path) -> Place:
         name=row.text("name") or place.name,
         views=(*place.views, *map(View, row.items("sees"))),
         photos=(*place.photos, *(Photo(folder / name) for name in row.items("photo"))),
+        aliases=tuple(dict.fromkeys([*place.aliases, *row.items("aliases")])),
+        restricted=row.truth("restricted") if row.text("restricted") else place.restricted,
+        yaw=row.metres("yaw", decimal_comma=True) if row.text("yaw") else place.yaw,
     )
 
 
