@@ -1,13 +1,14 @@
 """A site's map and the robot's memory of it, kept in step with the database."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from homing.errors import InputError
+from homing.errors import InputError, SiteError
 from homing.learning.feedback import Feedback
 from homing.navigation.memory import Memory, Observation, observe
 from homing.navigation.trips import check_text
+from homing.site.roads import Avoid, Roads, kinds_to_avoid
 from homing.site.storage.map import MapChanges
 from homing.site.storage.store import Store
 from homing.world.building import MAX_LABEL_CHARACTERS, MAX_PLACES, Building, Link, Place
@@ -16,9 +17,10 @@ from homing.world.building import MAX_LABEL_CHARACTERS, MAX_PLACES, Building, Li
 class SiteMap:
     def __init__(self, store: Store, *, with_views: bool = True) -> None:
         self._store, self._with_views = store, with_views
-        self._building, self._memory = Building(store.map.building_name(), [], []), Memory()
+        self._building = Building(store.map.building_name(), [], [])
+        self._roads: dict[frozenset[str], Roads] = {}
         self._revision, self._last_visit_id = -1, 0
-        self._stored_visits: set[str] = set()
+        self._visits: list[str] = []
 
     @property
     def is_loaded(self) -> bool:
@@ -38,15 +40,34 @@ class SiteMap:
 
     @property
     def memory(self) -> Memory:
-        """What has been discovered so far, by this process or any other."""
-        building = self.building
+        """What has been discovered so far, by this process or any other, under the site's own rules."""
+        return self.roads().memory
+
+    def roads(self, avoid: Avoid = None) -> Roads:
+        """What a trip plans on."""
+        building, kinds = self.building, kinds_to_avoid(() if avoid is None else avoid)
+        if kinds not in self._roads:
+            self._roads[kinds] = Roads(kinds)
+            self._roads[kinds].follow(building, None)
         for visit_id, place in self._store.map.visits_after(self._last_visit_id):
             if place not in building.places:
                 break  # another process has only just reported it
-            self._memory.record(observe(building, place))
-            self._stored_visits.add(place)
+            self._visits.append(place)
             self._last_visit_id = visit_id
-        return self._memory
+        self._roads[kinds].recall(self._visits)
+        return self._roads[kinds]
+
+    def reporter(self, avoid: Avoid) -> Callable[[Observation], Observation]:
+        """`report`, for a drive that plans on the memory of `roads(avoid)` as it is now."""
+        roads = self.roads(avoid)
+        memory = roads.memory
+
+        def report(observation: Observation) -> Observation:
+            if self.roads(roads.avoid).memory is not memory:
+                raise SiteError("Places were taken off the map during this drive. Begin another.")
+            return self.report(observation, roads.avoid)
+
+        return report
 
     @contextmanager
     def saving_visits(self) -> Iterator[None]:
@@ -54,15 +75,16 @@ class SiteMap:
         try:
             with self._store.transaction():
                 yield
-                if len(self._memory.visited) > len(self._stored_visits):
-                    gained = [place for place in self._memory.visited if place not in self._stored_visits]
-                    self._store.map.add_visits(gained)
-                    self._reroute(self._store.feedback.without_routes())
+                for roads in list(self._roads.values()):
+                    if len(self.roads(roads.avoid).memory.visited) > len(self._visits):
+                        stored = set(self._visits)
+                        self._store.map.add_visits([place for place in roads.memory.visited if place not in stored])
+                        self._reroute(self._store.feedback.without_routes())
         except BaseException:
-            self._last_visit_id, self._stored_visits = 0, set()
+            self._revision = -1  # what was read may have been rolled back
             raise
 
-    def report(self, observation: Observation) -> Observation:
+    def report(self, observation: Observation, avoid: Avoid = None) -> Observation:
         """Store what a real robot perceives. Gives it back with what users have said: its name, and closed links."""
         place = observation.place
         known = self.building.places.get(place.id)
@@ -71,7 +93,7 @@ class SiteMap:
         if not (is_unchanged and place.id in self.memory.visited):
             with self._changing():
                 self._put(place, observation)
-        return observe(self.building, place.id)
+        return observe(self.roads(avoid).building, place.id)
 
     def name(self, place: str, name: str | None) -> None:
         if name is not None:
@@ -115,9 +137,9 @@ class SiteMap:
 
     def _start_over(self, changes: MapChanges) -> None:
         self._building = Building(self._building.name, changes.places, changes.links)
-        self._last_visit_id, self._stored_visits = 0, set()
-        if not self._memory.positions.keys() <= self._building.places.keys():
-            self._memory = Memory()
+        self._last_visit_id, self._visits = 0, []
+        for roads in self._roads.values():
+            roads.follow(self._building, None)
 
     def _amend(self, changes: MapChanges) -> None:
         """A new Building that shares all else with the old one, which others may still be reading."""
@@ -127,9 +149,8 @@ class SiteMap:
                 building.links[link.source][link.target] = link
         building.places, building.links = earlier.places | building.places, earlier.links | building.links
         self._building = building
-        for place in changes.places:
-            if place.id in self._memory.visited:
-                self._memory.record(observe(building, place.id))
+        for roads in self._roads.values():
+            roads.follow(building, [place.id for place in changes.places])
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -137,7 +158,7 @@ class SiteMap:
             with self._store.transaction():
                 yield
         except BaseException:
-            self._revision, self._memory = -1, Memory()  # they may hold what was rolled back
+            self._revision = -1  # what was read may have been rolled back
             raise
 
     def _reroute_after(self, lost_steps: Iterable[tuple[str, str]]) -> None:
