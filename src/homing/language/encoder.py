@@ -1,6 +1,6 @@
-"""The frozen sentence encoder, all-MiniLM-L6-v2.
+"""The frozen sentence encoders: one for English, and one for many languages.
 
-Its forward pass is spelled out here because importing `transformers` takes longer than a whole cold trip may.
+Their forward pass is spelled out here because importing `transformers` takes longer than a whole cold trip may.
 """
 
 import hashlib
@@ -11,19 +11,30 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from safetensors.torch import load_file
-from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from homing.errors import ModelError
 from homing.hardware import matrix_dtype
+from homing.language.tokenizer import Tokenizer
+
+
+class _Source(NamedTuple):
+    name: str
+    size_mb: int
+    folder_variable: str
+
 
 ENCODER_NAME = "sentence-transformers/all-MiniLM-L6-v2"
-FOLDER_VARIABLE = "HOMING_ENCODER"
+_ENGLISH = _Source(ENCODER_NAME, 90, "HOMING_ENCODER")
+_MULTILINGUAL = _Source(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 470, "HOMING_MULTILINGUAL_ENCODER"
+)
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _CPU = torch.device("cpu")
 _TOKENS_PER_BATCH = 1024
@@ -48,13 +59,12 @@ class SentenceEncoder:
         self.folder, self._dtype, self._device = folder, dtype, device
         try:
             self._config = json.loads((folder / "config.json").read_bytes())
-            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self.tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
             self._weights = load_file(folder / "model.safetensors")
             self.word_vectors: Tensor = self._weights["embeddings.word_embeddings.weight"]
-            self.tokenizer.enable_truncation(self._config["max_position_embeddings"])
+            self.most_tokens: int = self._config["max_position_embeddings"]
         except Exception as error:  # tokenizers raises a bare Exception
             raise ModelError(f"Cannot read the sentence encoder in {folder} ({error}). Download it again.") from error
-        self.tokenizer.no_padding()
         for name, weight in self._weights.items():
             if name.startswith("encoder.") and "LayerNorm" not in name:
                 self._weights[name] = weight.to(dtype)
@@ -76,26 +86,34 @@ class SentenceEncoder:
     @torch.no_grad()
     def encode(self, texts: Sequence[str], dtype: torch.dtype = torch.float32) -> list[EncodedText]:
         """Each text's token states, in the order given."""
-        token_ids = [torch.tensor(self.tokenizer.encode(text).ids) for text in texts]
-        longest_last = sorted(range(len(texts)), key=lambda index: len(token_ids[index]))
+        whole = [self.tokenizer.ids(text) for text in texts]
+        token_ids = [torch.tensor(ids[:-1][: self.most_tokens - 1] + ids[-1:]) for ids in whole]
+        return list(map(EncodedText, token_ids, self.states(token_ids, dtype)))
+
+    @torch.no_grad()
+    def states(self, token_ids: Sequence[Tensor], dtype: torch.dtype = torch.float32, depths: int = 1) -> list[Tensor]:
+        """For each text, [token, depths * width]: the states of evenly spaced layers side by side, the last last."""
+        longest_last = sorted(range(len(token_ids)), key=lambda index: len(token_ids[index]))
         encoded = {}
         while longest_last:
             count = max(1, _TOKENS_PER_BATCH // len(token_ids[longest_last[-1]]))
             batch, longest_last = longest_last[-count:], longest_last[:-count]
             padded = pad_sequence([token_ids[index] for index in batch], batch_first=True, padding_value=-1)
             padded = functional.pad(padded, (0, -padded.shape[1] % _LENGTH_STEP), value=-1)
-            for index, states in zip(batch, self._forward(padded.to(self._device)).to(_CPU, dtype), strict=True):
-                encoded[index] = EncodedText(token_ids[index], states[: len(token_ids[index])])
-        return [encoded[index] for index in range(len(texts))]
+            layers = self._forward(padded.to(self._device))
+            step = len(layers) // depths
+            for index, states in zip(batch, torch.cat(layers[step - 1 :: step], -1).to(_CPU, dtype), strict=True):
+                encoded[index] = states[: len(token_ids[index])]
+        return [encoded[index] for index in range(len(token_ids))]
 
-    def _forward(self, token_ids: Tensor) -> Tensor:
+    def _forward(self, token_ids: Tensor) -> list[Tensor]:
         is_token = (token_ids >= 0)[:, None, None]
         states = (
             self._weights["embeddings.word_embeddings.weight"][token_ids]
             + self._weights["embeddings.position_embeddings.weight"][: token_ids.shape[1]]
             + self._weights["embeddings.token_type_embeddings.weight"][0]
         )
-        states = self._normalise("embeddings", states)
+        states, layers = self._normalise("embeddings", states), []
         for number in range(self._config["num_hidden_layers"]):
             layer = f"encoder.layer.{number}"
             heads = self._linear(f"{layer}.attention.self", states)
@@ -105,7 +123,8 @@ class SentenceEncoder:
             states = self._normalise(f"{layer}.attention.output", states)
             inner = functional.gelu(self._linear(f"{layer}.intermediate.dense", states))
             states = self._normalise(f"{layer}.output", states + self._linear(f"{layer}.output.dense", inner))
-        return states
+            layers.append(states)
+        return layers
 
     def _linear(self, name: str, inputs: Tensor) -> Tensor:
         return functional.linear(inputs.to(self._dtype), self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
@@ -115,28 +134,28 @@ class SentenceEncoder:
         return functional.layer_norm(inputs, weight.shape, weight, bias, self._config["layer_norm_eps"])
 
 
-def load_encoder(device: torch.device = _CPU) -> SentenceEncoder:
-    """The encoder in the folder that HOMING_ENCODER names, or else Hugging Face's, which is downloaded once."""
-    return _load(device)
+def load_encoder(device: torch.device = _CPU, *, multilingual: bool = False) -> SentenceEncoder:
+    """The encoder in the folder that its environment variable names, or else Hugging Face's, downloaded once."""
+    return _load(device, _MULTILINGUAL if multilingual else _ENGLISH)
 
 
 @cache
-def _load(device: torch.device) -> SentenceEncoder:
-    folder = Path(os.environ.get(FOLDER_VARIABLE) or _downloaded_folder())
+def _load(device: torch.device, source: _Source) -> SentenceEncoder:
+    folder = Path(os.environ.get(source.folder_variable) or _downloaded_folder(source))
     return SentenceEncoder(folder, matrix_dtype(device), device)
 
 
-def _downloaded_folder() -> Path:
+def _downloaded_folder(source: _Source) -> Path:
     import huggingface_hub
 
-    cached = [huggingface_hub.try_to_load_from_cache(ENCODER_NAME, name) for name in _FILES]
+    cached = [huggingface_hub.try_to_load_from_cache(source.name, name) for name in _FILES]
     if all(isinstance(path, str) for path in cached):
         return Path(str(cached[0])).parent
     try:
-        paths = [huggingface_hub.hf_hub_download(ENCODER_NAME, name) for name in _FILES]
+        paths = [huggingface_hub.hf_hub_download(source.name, name) for name in _FILES]
     except Exception as error:  # the hub's errors share no base class with those of its HTTP client
         raise ModelError(
-            f"Could not download {ENCODER_NAME} (90 MB) from huggingface.co: {type(error).__name__}. Connect once and "
-            f"try again, or set {FOLDER_VARIABLE} to a folder with its {', '.join(_FILES)}."
+            f"Could not download {source.name} ({source.size_mb} MB) from huggingface.co: {type(error).__name__}. "
+            f"Connect once and try again, or set {source.folder_variable} to a folder with its {', '.join(_FILES)}."
         ) from error
     return Path(paths[0]).parent

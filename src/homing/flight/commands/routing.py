@@ -29,7 +29,7 @@ def is_pleasantry(text: str) -> bool:
 
 
 def is_english(word: str) -> bool:
-    return word.isascii() and _encoder().tokenizer.token_to_id(word) is not None
+    return word.isascii() and _encoder().tokenizer.has(word)
 
 
 def _encoder() -> "SentenceEncoder":

@@ -35,7 +35,7 @@ class Gazetteer:
 
     def in_known_words(self, wording: Wording) -> Wording:
         """Read a slip or a synonym in the destination as the word that is in use here. A real word is never a slip."""
-        is_real_word = load_encoder().tokenizer.token_to_id
+        is_real_word = load_encoder().tokenizer.has
         name = set(wording.name)
         for word in filterfalse(self._knows, wording.name):
             meant = next(filter(self._knows, near_synonyms(word)), None)

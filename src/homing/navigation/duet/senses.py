@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from tokenizers import BertWordPieceTokenizer, Tokenizer
 from torch import Tensor
 
 from homing.errors import InputError, ModelError
 from homing.language.encoder import load_encoder
+from homing.language.tokenizer import Tokenizer
 from homing.navigation.duet.batch import Text, TextBatch
 from homing.navigation.duet.model import VOCABULARY_FILE, DuetModel
 from homing.navigation.duet.panorama import Panorama
@@ -66,7 +66,7 @@ class Senses:
         return np.asarray(place.features[:, :width], np.float32)
 
     def _token_ids(self, request: Request) -> Sequence[int]:
-        ids = request.token_ids or self._tokenizer.encode(request.text).ids
+        ids = request.token_ids or self._tokenizer.ids(request.text)
         if not 0 <= min(ids) <= max(ids) < self.config.vocab_size:
             raise InputError(f"The encoding of {request.text[:60]!r} has ids outside the model's vocabulary.")
         return ids
@@ -75,10 +75,12 @@ class Senses:
     def _tokenizer(self) -> Tokenizer:
         if self._vocabulary:
             try:
-                return BertWordPieceTokenizer({word: number for number, word in enumerate(self._vocabulary)})
-            except TypeError as error:
-                raise ModelError(f"The model's {VOCABULARY_FILE} is not a BERT vocabulary: {error}.") from error
+                return Tokenizer.of_bert(list(self._vocabulary))
+            except KeyError as error:
+                raise ModelError(
+                    f"The model's {VOCABULARY_FILE} is not a BERT vocabulary: it lacks {error}."
+                ) from error
         tokenizer = load_encoder().tokenizer  # which is that of bert-base-uncased
-        if tokenizer.get_vocab_size() != self.config.vocab_size:
+        if tokenizer.size != self.config.vocab_size:
             raise ModelError(f"The episodes need instr_encodings, or the model needs a {VOCABULARY_FILE} beside it.")
         return tokenizer

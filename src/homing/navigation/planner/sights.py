@@ -32,10 +32,10 @@ class _WordTokens(dict[str, list[int]]):
 
     def __init__(self, encoder: SentenceEncoder) -> None:
         self._tokenizer = encoder.tokenizer
-        self._filler = set(self._tokenizer.encode(_FILLER).ids)
+        self._filler = set(self._tokenizer.ids(_FILLER))
 
     def __missing__(self, word: str) -> list[int]:
-        self[word] = [token for token in self._tokenizer.encode(word).ids if token not in self._filler]
+        self[word] = [token for token in self._tokenizer.ids(word) if token not in self._filler]
         return self[word]
 
 
