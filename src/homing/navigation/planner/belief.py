@@ -34,6 +34,8 @@ class Belief:
     """Places that the request names or was corrected to. Being next door to one of these will not do."""
     trust: float = 1.0
     """Below 1 when the goal may well be none of these places."""
+    is_calibrated: bool = False
+    """The probabilities are already chances of being right on a known map, as the network's own are not."""
 
     @classmethod
     def from_logits(cls, tree: RouteTree, logits: Tensor) -> "Belief":

@@ -1,4 +1,4 @@
-"""A planner model on disk: a folder with `config.json`, `model.safetensors` and, to adapt from, `replay.json.gz`."""
+"""A planner model on disk: `config.json`, `model.safetensors` and, if it has them, its replay and recall weights."""
 
 import hashlib
 from dataclasses import asdict, dataclass, field
@@ -24,6 +24,7 @@ from homing.navigation.planner.network import NetworkConfig, RouteNetwork
 
 FORMAT_VERSION = 1
 SHIPPED_MODEL = Path(__file__).parent / "shipped"
+RECALL_FILE = "recall.safetensors"
 _KIND = "homing-planner"
 
 
@@ -42,12 +43,14 @@ class Model:
     training: dict[str, Any] = field(default_factory=dict)
     """How it was made, for people to read."""
     replay: bytes | None = None
+    recall: bytes | None = None
+    """The weights that say how far corrections carry. Without its own, a model uses those shipped in the package."""
 
     @classmethod
     def load(cls, folder: Path | None = None) -> "Model":
         """The model in a folder, or the one shipped in the package."""
         folder = folder or SHIPPED_MODEL
-        document, files = read_model_folder(folder, _KIND, FORMAT_VERSION, (WEIGHTS_FILE, REPLAY_FILE))
+        document, files = read_model_folder(folder, _KIND, FORMAT_VERSION, (WEIGHTS_FILE, REPLAY_FILE, RECALL_FILE))
         try:
             config = check_document(document, TypeAdapter(_Config), str(folder / CONFIG_FILE))
         except InputError as error:
@@ -58,8 +61,8 @@ class Model:
             network.load_state_dict(safetensors.torch.load(files[WEIGHTS_FILE]))
         except (RuntimeError, safetensors.SafetensorError) as error:
             raise ModelError(f"The weights in {folder} do not fit the network that its {CONFIG_FILE} gives.") from error
-        replay = files.get(REPLAY_FILE)
-        return cls(network.eval(), config.calibration, config.encoder_fingerprint, config.training, replay)
+        carried = files.get(REPLAY_FILE), files.get(RECALL_FILE)
+        return cls(network.eval(), config.calibration, config.encoder_fingerprint, config.training, *carried)
 
     def save(self, folder: Path) -> None:
         config = {
@@ -69,7 +72,7 @@ class Model:
             "training": self.training,
             "calibration": asdict(self.calibration),
         }
-        files = {WEIGHTS_FILE: self._weights(), REPLAY_FILE: self.replay}
+        files = {WEIGHTS_FILE: self._weights(), REPLAY_FILE: self.replay, RECALL_FILE: self.recall}
         write_model_folder(folder, _KIND, FORMAT_VERSION, config, files)
 
     def fingerprint(self) -> str:

@@ -13,7 +13,7 @@ from homing.world.geometry import Position, heading_between_deg, turn_deg
 from homing.world.search import search
 
 _SCANNED_SHARE = 0.62
-_USUAL_STEPS, _LEAST_USUAL_M = range(4, 7), 5.0
+USUAL_STEPS, _LEAST_USUAL_M = range(4, 7), 5.0
 """The length of route that people describe in R2R and REVERIE."""
 _USUAL_SHARE_ON_MAPS, _USUAL_SHARE_OF_ROUTES, _USUAL_SHARE_OF_GOALS = 0.1, 0.87, 0.97
 """The last two are in scanned buildings, where captions are too vague to find a far room from its description."""
@@ -30,13 +30,14 @@ class Errand(NamedTuple):
 
 
 def generate(
-    seed: int, errand_count: int, style: str = "plain", goal_only_share: float = 0.33
+    seed: int, errand_count: int, style: str = "plain", goal_only_share: float = 0.33, vague_share: float = 0.0
 ) -> tuple[Building, list[Errand]]:
-    """A seed gives the same building in every style."""
+    """A seed gives the same building in every style.
+
+    Of the requests that give more than the goal, `vague_share` tell only how the route ends: "wait by the door".
+    """
     rng = random.Random(seed)
-    scanned = rng.random() < _SCANNED_SHARE
-    layout = Layout(rng, scanned=scanned)
-    building = (describe_by_camera if scanned else describe_by_hand)(layout, f"generated-{seed}", rng)
+    building, layout, scanned = draw_building(seed, rng)
     speaker, errands = Speaker(layout, style, rng), []
     for _ in range(errand_count):
         goal_only = rng.random() < goal_only_share
@@ -47,10 +48,19 @@ def generate(
         heading_deg = rng.uniform(0, 360) if rng.random() < (0.95 if scanned else 0.7) else None
         if goal_only:
             text = speaker.ask_for(spots, {layout.spots[place].room for place in nearer})
+        elif vague_share and rng.random() < vague_share:
+            text = Narration(layout, speaker, spots, rng).hint(heading_deg)
         else:
             text = Narration(layout, speaker, spots, rng).tell(heading_deg)
         errands.append(Errand(text, tuple(route), heading_deg))
     return building, errands
+
+
+def draw_building(seed: int, rng: random.Random) -> tuple[Building, Layout, bool]:
+    """A building, its true layout, and whether it was scanned by a camera or drawn by hand."""
+    scanned = rng.random() < _SCANNED_SHARE
+    layout = Layout(rng, scanned=scanned)
+    return (describe_by_camera if scanned else describe_by_hand)(layout, f"generated-{seed}", rng), layout, scanned
 
 
 def _draw_route(
@@ -64,7 +74,7 @@ def _draw_route(
             steps[place] = steps[previous] + 1
         goals = [place for place in reach.previous if steps[place] <= _MOST_STEPS]
         if is_usual:
-            wanted = [goal for goal in goals if steps[goal] in _USUAL_STEPS and reach.distance_m[goal] > _LEAST_USUAL_M]
+            wanted = [goal for goal in goals if steps[goal] in USUAL_STEPS and reach.distance_m[goal] > _LEAST_USUAL_M]
         else:  # a goal alone says nothing of how far away it is
             count = rng.randint(1, _MOST_STEPS)
             wanted = [goal for goal in goals if goal_only or steps[goal] == count]

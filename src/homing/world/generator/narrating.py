@@ -14,6 +14,7 @@ _WRONG_SIDE_CHANCE = 0.03
 _ONE_TURN_WITHIN_M = 2.2
 _DETAIL = (0.45, 1.2)
 """The range of a speaker's wordiness, which multiplies the chance of each remark."""
+_CLAUSES_OF_A_HINT = (1, 1, 1, 2, 2, 3)
 _ALWAYS = 9  # a chance that is above 1 for the tersest speaker
 
 
@@ -26,7 +27,8 @@ class Narration:
         self._clauses: list[str] = []
         self._said: set[object] = set()
 
-    def tell(self, heading_deg: float | None) -> str:
+    def tell(self, heading_deg: float | None, last_clauses: int = 0) -> str:
+        """The whole instruction, or only its last few clauses."""
         route, turns_deg = self._route, self._turns_deg(heading_deg)
         self._set_off(route[0], heading_deg)
         for number, (here, ahead) in enumerate(pairwise(route)):
@@ -44,7 +46,11 @@ class Narration:
             else:
                 self._walk(here, ahead, turn, is_first=is_first)
         self._stop(route[-1], route[-2])
-        return self._speaker.join(self._clauses)
+        return self._speaker.join(self._clauses[-last_clauses:])
+
+    def hint(self, heading_deg: float | None) -> str:
+        """Only how the route ends, as in "wait by the door". Many places fit, and the start decides which is meant."""
+        return self.tell(heading_deg, self._rng.choice(_CLAUSES_OF_A_HINT))
 
     def _turns_deg(self, heading_deg: float | None) -> list[float | None]:
         """The turn before each step. Two bends in quick succession are felt as one turn, or as none."""

@@ -17,14 +17,15 @@ class Speaker:
     def __init__(self, layout: Layout, style: str, rng: random.Random) -> None:
         self._layout, self._rng, self._voice = layout, rng, Voice(style, rng)
         self._rooms = list(dict.fromkeys(spot.room for spot in layout.spots.values()))
+        self._coined: dict[str, str] = {}
         self._beside: dict[Room, list[Room]] = {room: [] for room in self._rooms}
         for link in layout.links:
             source, target = layout.spots[link.source].room, layout.spots[link.target].room
             if source is not target:
                 self._beside[source].append(target)
 
-    def ask_for(self, route: list[Spot], nearer_rooms: set[Room]) -> str:
-        """A request that gives only the goal. It says more where a room of the same kind is nearer."""
+    def ask_for(self, route: list[Spot], nearer_rooms: set[Room], item: str | None = None) -> str:
+        """A request that gives only the goal, or an item there. It says more where a room of the same kind is nearer."""
         rng, goal = self._rng, route[-1]
         rivals = [room for room in nearer_rooms if room.kind == goal.room.kind and room is not goal.room]
         is_elsewhere = goal.room.floor != route[0].room.floor
@@ -36,9 +37,24 @@ class Speaker:
         phrase = "where_exactly" if rng.random() < (0.85 if rivals else 0.3) else "where"
         level = " " + self.say("level", goal) if says_level else ""
         where = self.say(phrase, goal, thing=self.name(mark), level=level)
-        small = rng.choice([*goal.room.traits.get("small", ()), *rng.sample(VOCABULARY["unseen"]["small"], 3)])
-        item = small if rng.random() < 0.3 else self.name(self.thing_near(goal, looseness=1.5))
-        return self._typed(self.say(rng.choice(("fetch", "errand", "errand")), goal, where=where, item=item))
+        phrases = ("errand",) if item else ("fetch", "errand", "errand")
+        item = item or self.item_at(goal)
+        return self._typed(self.say(rng.choice(phrases), goal, where=where, item=item))
+
+    def send_to(self, goal: Spot, words: str) -> str:
+        """A request that says no more of the goal than these words."""
+        return self._typed(self.say("fetch", goal, where=words))
+
+    def item_at(self, spot: Spot) -> str:
+        """Something there to be fetched or seen to."""
+        rng = self._rng
+        small = rng.choice([*spot.room.traits.get("small", ()), *rng.sample(VOCABULARY["unseen"]["small"], 3)])
+        return small if rng.random() < 0.3 else self.name(self.thing_near(spot, looseness=1.5))
+
+    def coin_room_words(self, share: float) -> None:
+        """From now on, call this share of the kinds of room by words that no model knows them by."""
+        kinds = [kind for kind in dict.fromkeys(room.kind for room in self._rooms) if self._rng.random() < share]
+        self._coined = {kind: self._voice.say("nickname") for kind in kinds}
 
     def say(self, phrase: str, spot: Spot, **slots: str) -> str:
         subjects = {
@@ -56,7 +72,7 @@ class Speaker:
         return self._typed(opening + clauses[-1] + self._rng.choice((".", ".", "")))
 
     def room(self, room: Room) -> str:
-        return self._voice.room(room.kind)
+        return self._coined.get(room.kind) or self._voice.room(room.kind)
 
     def thing_near(self, spot: Spot, looseness: float = 0.8) -> Thing:
         def remoteness_m(thing: Thing) -> float:

@@ -1,0 +1,77 @@
+"""Weighing a new request against like ones that users have corrected."""
+
+from dataclasses import replace
+from typing import Protocol
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from homing.grounding.recall.evidence import Precedent, Precedents
+from homing.grounding.recall.likeness import Wording
+from homing.grounding.recall.network import RecallNetwork
+from homing.grounding.recall.surroundings import Surroundings
+from homing.navigation.memory import Memory
+from homing.navigation.planner.belief import Belief
+from homing.navigation.planner.model import Model
+from homing.navigation.trips import Request
+
+
+class Judged(Protocol):
+    """What recall needs of a piece of feedback."""
+
+    @property
+    def trip(self) -> int: ...
+    @property
+    def request(self) -> Request: ...
+    @property
+    def goal(self) -> str | None: ...
+
+
+class Recall:
+    """A site's corrections, and a model's sense of how far each carries."""
+
+    def __init__(self, model: object = None) -> None:
+        self._learned: dict[int, Precedent] = {}
+        self._surroundings: WeakKeyDictionary[Memory, Surroundings] = WeakKeyDictionary()
+        self._precedents: WeakKeyDictionary[Memory, Precedents] = WeakKeyDictionary()
+        self.use(model)
+
+    def use(self, model: object) -> None:
+        """Weigh corrections as this model does. Only a planner has weights of its own; any other gets the shipped."""
+        self._network = RecallNetwork.from_bytes(model.recall if isinstance(model, Model) else None)
+
+    def learn(self, feedback: Judged, embedding: NDArray[np.floating]) -> None:
+        """Take in the newest feedback, with its request's sentence embedding. A bare "wrong" teaches nothing here."""
+        self.forget(feedback.trip)
+        if feedback.goal is not None:
+            request = feedback.request
+            self._learned[feedback.trip] = Precedent(Wording.of(request.text, embedding), request.start, feedback.goal)
+            self._precedents.clear()
+
+    def forget(self, trip: int) -> None:
+        """Leave no trace of a trip's feedback."""
+        if self._learned.pop(trip, None):
+            self._precedents.clear()
+
+    @torch.inference_mode()
+    def revise(self, belief: Belief, request: Request, embedding: NDArray[np.floating], memory: Memory) -> Belief:
+        """The chance that each place is the goal, given the corrections too. With none, the belief is unchanged."""
+        if not self._learned or (precedents := self._precedents_in(memory)) is None:
+            return belief
+        surroundings = precedents.surroundings
+        evidence = precedents.evidence([Wording.of(request.text, embedding)], *surroundings.spread_out(belief)[:, None])
+        probability = self._network(evidence)[0].double().exp().numpy()[surroundings.numbers(belief.places)]
+        return replace(belief, probability=probability + 1e-30, is_calibrated=True)
+
+    def _precedents_in(self, memory: Memory) -> Precedents | None:
+        """The corrections whose goals have been discovered."""
+        if memory not in self._surroundings or self._surroundings[memory].revision != memory.revision:
+            self._surroundings[memory] = Surroundings(memory)
+            self._precedents.pop(memory, None)
+        if memory not in self._precedents:
+            on_map = [each for each in self._learned.values() if each.goal in memory.positions]
+            if on_map:
+                self._precedents[memory] = Precedents(on_map, self._surroundings[memory])
+        return self._precedents.get(memory)

@@ -1,0 +1,1 @@
+"""Fitting recall on simulated sites."""
