@@ -1,15 +1,10 @@
-import random
-from dataclasses import replace
 
-import numpy as np
 import pytest
 
-from homing import HomingError
-from homing.grounding.recall.network import RecallNetwork
 from homing.grounding.recall.recall import Recall
 from homing.language.encoder import load_encoder
 from homing.learning.feedback import Feedback
-from homing.navigation.memory import Memory, observe
+from homing.navigation.memory import Memory
 from homing.navigation.planner.model import Model
 from homing.navigation.planner.planner import Planner
 from homing.navigation.trips import Request

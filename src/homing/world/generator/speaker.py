@@ -25,7 +25,7 @@ class Speaker:
                 self._beside[source].append(target)
 
     def ask_for(self, route: list[Spot], nearer_rooms: set[Room], item: str | None = None) -> str:
-        """A request that gives only the goal, or an item there. It says more where a room of the same kind is nearer."""
+        """A request for only the goal, or an item there. It says more where a room of the same kind is nearer."""
         rng, goal = self._rng, route[-1]
         rivals = [room for room in nearer_rooms if room.kind == goal.room.kind and room is not goal.room]
         is_elsewhere = goal.room.floor != route[0].room.floor
