@@ -7,8 +7,10 @@ from sqlite3 import SQLITE_TRANSACTION
 import pytest
 
 from homing import Building, Move, Observation, Place, Site, View
+from homing.grounding.answer import Answer, Stop
+from homing.learning.feedback import Feedback
 from homing.navigation.memory import observe
-from homing.navigation.trips import Decision, Request
+from homing.navigation.trips import Request
 from homing.site.storage.database import StorageError
 from homing.world.building import Link
 
@@ -22,12 +24,13 @@ def database_steps(site, work):
 
 
 def fill(site, trips, corrections, route):
-    store = site._store
+    store, request = site._store, Request("turn left", route[0])
+    answer = Answer(route=route, stops=(Stop(place=route[-1], confidence=0.0, words=request.text),))
     with store.transaction():
         for number in range(trips):
-            trip = store.trips.add(Request("turn left", route[0]), Decision(route, True), 1, bytes(768))
+            trip = store.trips.add(request, answer, 1, bytes(768))
             if number < corrections:
-                store.feedback.put(trip, "goal", route[-1], route)
+                store.feedback.put(Feedback(trip, request, route[-1], "goal", route[-1], route))
 
 
 def test_go_and_status_do_no_more_in_the_store_as_it_grows(site):

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from homing.grounding.answer import Intent
 from homing.learning.feedback import Verdict
 from homing.world.building import LinkKind
 
@@ -32,6 +33,10 @@ class Waypoint(Answer):
     yaw: float
     """Radians anticlockwise from +x, as in ROS."""
     floor: int | str
+    place: str | None = None
+    is_stop: bool = False
+    next_link: LinkKind | None = None
+    """The kind of the link to the next waypoint. Null at the end."""
 
 
 class Trip(Answer):
@@ -40,6 +45,14 @@ class Trip(Answer):
     start: str
     heading_deg: float | None
     user: str | None
+    intent: Intent
+    """`go`; `stop` for a halt or a cancellation; `none` for anything else."""
+    stops: list[str]
+    """Place ids in order. Empty when there is nothing to drive."""
+    reason: str
+    """The name or correction that decided, or why there is no trip."""
+    question: str | None
+    """What to ask, when it is not sure."""
     route: list[str]
     """Place ids from the start."""
     goal: str
@@ -97,34 +110,6 @@ class Flight(Answer):
     """From the route's links."""
 
 
-class MapPlace(Answer):
-    id: str
-    name: str | None
-    position: Point
-    floor: int | str
-    known: Literal["visited", "seen", "undiscovered"]
-
-
-class PlaceDetails(MapPlace):
-    sees: list[str]
-
-
-class MapLink(Answer):
-    source: str
-    target: str
-    kind: LinkKind
-    closed: bool
-
-
-class Map(Answer):
-    name: str
-    floors: list[int | str]
-    """From the lowest."""
-    places: list[MapPlace]
-    links: list[MapLink]
-    """One for each direction."""
-
-
 class Moment(Answer):
     trip: int
     time: str
@@ -169,6 +154,7 @@ class ModelInUse(Answer):
 class Status(Answer):
     format_version: int
     building: str
+    multilingual: bool
     places: int
     visited: int
     trips: int

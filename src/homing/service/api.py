@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Header, Path, Query, Request
 from fastapi.security import HTTPBearer
 
 from homing.errors import InputError
-from homing.service import answers, bodies, views
+from homing.service import answers, bodies, map_api, views
 from homing.service.crew import Crew
 from homing.service.jobs import Desk
 
@@ -63,7 +63,7 @@ def give_feedback(
 
     Repeating the call changes nothing.
     """
-    crew.site.feedback(id, verdict.goal, verdict.ok, key=idempotency_key or None)
+    crew.site.feedback(id, verdict.goal, verdict.ok, stop=verdict.stop, key=idempotency_key or None)
     return views.standing_feedback(crew.site.past_trip(id))
 
 
@@ -102,34 +102,6 @@ async def abandon_a_drive(crew: TheCrew, id: DriveId) -> answers.Drive:
     return answers.Drive(id=id)
 
 
-@router.get("/map", tags=["Building"])
-def get_the_map(crew: TheCrew) -> answers.Map:
-    return views.map_of(crew.site)
-
-
-@router.get("/place", tags=["Building"])
-def get_a_place(
-    crew: TheCrew,
-    at: Annotated[str, Query(max_length=200, description="An id, a name, or x,y,z.", examples=["kitchen"])],
-) -> answers.PlaceDetails:
-    """A place, with what it sees."""
-    return views.place_details(crew.site, at)
-
-
-@router.post("/names", tags=["Building"])
-def name_a_place(crew: TheCrew, naming: bodies.Naming) -> answers.PlaceDetails:
-    """Instructions can use the name at once."""
-    place = crew.site.building.locate(naming.place)
-    crew.site.name_place(place, naming.name)
-    return views.place_details(crew.site, place)
-
-
-@router.post("/closures", tags=["Building"], status_code=204)
-def close_or_reopen_a_link(crew: TheCrew, closure: bodies.Closure) -> None:
-    """In both directions."""
-    (crew.site.close_link if closure.closed else crew.site.open_link)(closure.one, closure.other)
-
-
 @router.get("/status", tags=["Learning"])
 def get_the_status(crew: TheCrew) -> answers.Status:
     """Counts, model versions, and how adaptation is going."""
@@ -163,3 +135,7 @@ async def roll_back(crew: TheCrew, order: bodies.RollbackOrder | None = None) ->
 def follow_success(crew: TheCrew) -> answers.Users:
     """Success over time for the 50 users with most feedback. Only trips with feedback count."""
     return views.users_of(crew.site)
+
+
+router.include_router(map_api.reading)
+router.include_router(map_api.changing)

@@ -43,6 +43,8 @@ class _Instruction(Body):
     """Which way the robot faces, clockwise from +y."""
     user: str | None = Field(None, min_length=1, max_length=100)
     """Who is asking, so that "my desk" is theirs."""
+    avoid: list[Literal["stairs", "lift"]] | None = Field(None, max_length=10)
+    """The kinds of link to keep off. Default: the site's setting."""
 
 
 class TripOrder(_Instruction):
@@ -59,6 +61,8 @@ class Verdict(Body):
     """Where the trip should have ended: an id, a name or coordinates."""
     ok: bool | None = None
     """Whether it ended at the right place."""
+    stop: int | None = Field(None, ge=0, le=2**31)
+    """Which stop this is about, counted from 0. Default: the last."""
 
 
 class Sight(Body):
@@ -101,18 +105,6 @@ class FlightOrder(Body):
     seed: int = Field(0, ge=0, le=2**31)
     confirmed: bool = False
     """Needed when the trip is not sure."""
-
-
-class Naming(Body):
-    place: PlaceField = Field(examples=["office_south"])
-    name: Label | None = Field(examples=["Ana's office"])
-    """Null goes back to the map's name."""
-
-
-class Closure(Body):
-    one: PlaceField = Field(examples=["hall_3"])
-    other: PlaceField = Field(examples=["kitchen"])
-    closed: bool = Field(examples=[True])
 
 
 class AdaptOrder(Body):

@@ -37,7 +37,7 @@ class Desk:
         self._site.warm_up()
 
     def go(self, order: TripOrder) -> dict[str, Any]:
-        return self._site.go(order.text, order.start, order.heading_deg, order.user).as_json()
+        return self._site.go(order.text, order.start, order.heading_deg, order.user, avoid=order.avoid).as_json()
 
     def adapt(self, preset: str) -> dict[str, Any]:
         return asdict(self._site.adapt(self._progress, preset=preset))
@@ -55,7 +55,7 @@ class Desk:
 
     def begin_drive(self, drive_id: str, order: DriveOrder) -> None:
         self._make_room()
-        drive = self._site.begin(order.text, order.start, order.heading_deg, order.user)
+        drive = self._site.begin(order.text, order.start, order.heading_deg, order.user, avoid=order.avoid)
         self._drives[drive_id] = _OpenDrive(drive, monotonic())
 
     def step_drive(self, drive_id: str, sighting: Sighting) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """A site's state, put into answers."""
 
 import math
-import re
 from collections import defaultdict
 from itertools import accumulate
 
@@ -9,31 +8,10 @@ from homing.service import answers
 from homing.site.site import Site
 from homing.site.storage.feedback import JudgedTrip
 from homing.site.storage.trips import PastTrip
-from homing.world.building import Building, PlaceReference
 
 _RECENT_TRIPS = 10
 _MOST_MOMENTS = 100
 _MOST_USERS = 50
-
-
-def map_of(site: Site) -> answers.Map:
-    building, known = site.building, site.discovered()
-    heights_m: dict[int | str, list[float]] = defaultdict(list)
-    for place in building.places.values():
-        heights_m[building.floors[place.id]].append(place.position[2])
-    return answers.Map(
-        name=building.name,
-        floors=sorted(heights_m, key=lambda floor: (min(heights_m[floor]), _in_natural_order(floor))),
-        places=[_map_place(building, place_id, known) for place_id in building.places],
-        links=[answers.MapLink(**link._asdict()) for link in building.all_links()],
-    )
-
-
-def place_details(site: Site, reference: PlaceReference) -> answers.PlaceDetails:
-    building = site.building
-    place = building.places[building.locate(reference)]
-    sees = list(dict.fromkeys(view.text for view in place.views if view.text))
-    return answers.PlaceDetails(**vars(_map_place(building, place.id, site.discovered())), sees=sees)
 
 
 def past_trip(site: Site, past: PastTrip) -> answers.PastTrip:
@@ -62,18 +40,3 @@ def _user(user: str | None, trips: list[JudgedTrip]) -> answers.User:
         success = (right_so_far[count] - right_so_far[count - recent]) / recent
         moments.append(answers.Moment(trip=trip.id, time=trip.time, success=success))
     return answers.User(user=user, judged=len(trips), right=right_so_far[-1], moments=moments)
-
-
-def _map_place(building: Building, place_id: str, discovered: dict[str, bool]) -> answers.MapPlace:
-    place, floor = building.places[place_id], building.floors[place_id]
-    return answers.MapPlace(
-        id=place_id,
-        name=place.name,
-        position=list(place.position),
-        floor=floor,
-        known="undiscovered" if place_id not in discovered else "visited" if discovered[place_id] else "seen",
-    )
-
-
-def _in_natural_order(floor: int | str) -> tuple[list[int], str]:
-    return [int(number) for number in re.findall(r"-?\d+", str(floor))], str(floor)

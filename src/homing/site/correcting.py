@@ -1,36 +1,106 @@
 """Taking feedback on a trip, and taking it back."""
 
-from homing.errors import InputError
+from dataclasses import replace
+
+from homing.errors import InputError, SiteError
 from homing.learning.feedback import Feedback, Verdict
 from homing.site.mapping import SiteMap
+from homing.site.storage.feedback import FeedbackRecord
 from homing.site.storage.store import Store
+from homing.site.storage.trips import PastTrip
+from homing.site.teaching import learn, settle
 from homing.world.building import PlaceReference
 
 
-def give_feedback(
-    store: Store, site_map: SiteMap, trip_id: int, goal: PlaceReference | None, ok: bool | None, key: str | None
-) -> Feedback:
-    trip = store.trips.get(trip_id)
-    stop = trip.outcome.route[-1]
-    goal = None if goal is None else site_map.building.locate(goal)
-    verdict = _verdict(trip_id, stop, goal, ok)
-    if verdict == "ok":
-        goal = site_map.building.locate(stop)  # which a revised map may have removed
-    with store.transaction():
-        route = None if goal is None else site_map.memory.route(trip.request.start, goal)
-        standing = store.feedback.on(trip_id)
-        is_retry = key is not None and not store.feedback.claim_key(trip_id, key)
-        is_repeat = standing is not None and (standing.verdict, standing.goal) == (verdict, goal)
-        if not (is_retry or is_repeat):
-            store.feedback.put(trip_id, verdict, goal, route)
-    return Feedback(trip_id, trip.request, stop, verdict, goal, route)
+class NoFeedbackError(InputError):
+    """There is no feedback to take back."""
 
 
-def withdraw_feedback(store: Store, trip_id: int) -> None:
-    with store.transaction():
-        if store.trips.get(trip_id).verdict is None:
-            raise InputError(f"Trip {trip_id} has no feedback to withdraw.")
-        store.feedback.put(trip_id, None, None, None)
+class NotAllowedError(SiteError):
+    """Only the operator may do that."""
+
+
+class Correcting:
+    """One call's change to the feedback on a trip. A call whose `key` has been used changes nothing."""
+
+    def __init__(self, store: Store, trip_id: int, stop: int | None, key: str | None, by_visitor: bool) -> None:
+        self._store, self._key, self._by_visitor = store, key, by_visitor
+        self._trip, self._stop = store.trips.get(trip_id), stop
+        _check_stop(self._trip, stop)
+
+    def give(self, site_map: SiteMap, goal: PlaceReference | None, ok: bool | None) -> Feedback:
+        trip, stops = self._trip, self._trip.outcome.stops
+        index = max(len(stops) - 1, 0) if self._stop is None else self._stop
+        asked, stop = (stops[index], stops[index].place) if stops else (None, trip.outcome.route[-1])
+        goal = None if goal is None else site_map.building.locate(goal)
+        verdict = _verdict(trip.id, stop, goal, ok)
+        if verdict == "ok" and asked:
+            goal = site_map.building.locate(stop)  # which a revised map may have removed
+        with self._store.transaction():
+            route = None if goal is None else site_map.memory.route(trip.request.start, goal)
+            given = Feedback(trip.id, trip.request, stop, verdict, goal, route, stop_index=index, asked=asked)
+            standing = [record for record in self._standing() if record.stop == index]
+            is_repeat = any((each.verdict, each.goal, each.overruled) == (verdict, goal, None) for each in standing)
+            if self._is_retry() or is_repeat:
+                return self._store.feedback.on(trip.id, index) or given if is_repeat else given
+            self._check_allowed(standing)
+            given = replace(given, order=self._store.feedback.put(given, by_visitor=self._by_visitor))
+            given = learn(self._store, given, trip.outcome, by_visitor=self._by_visitor)
+            self._settle()
+        return given
+
+    def withdraw(self) -> None:
+        with self._store.transaction():
+            standing = [record for record in self._standing() if record.verdict]
+            if self._is_retry():
+                return
+            self._check_allowed(standing)
+            for record in standing:
+                if feedback := self._store.feedback.on(self._trip.id, record.stop):
+                    self._store.feedback.withdraw(feedback, by_visitor=self._by_visitor)
+            self._settle()
+        if not standing:  # only now, so that the key is kept
+            raise NoFeedbackError(f"Trip {self._trip.id} has no feedback to withdraw.")
+
+    def undo(self, site_map: SiteMap) -> None:
+        with self._store.transaction():
+            newest = self._standing()[-1:]
+            if self._is_retry():
+                return
+            self._check_allowed(newest)
+            for record in newest:
+                self._store.feedback.undo(self._trip.id, record)
+                if (restored := self._store.feedback.on(self._trip.id, record.stop)) and restored.goal:
+                    route = site_map.memory.route(restored.request.start, restored.goal)
+                    self._store.feedback.set_route(restored, route)
+            self._settle()
+        if not newest:
+            raise NoFeedbackError(f"Trip {self._trip.id} has no feedback to undo.")
+
+    def _standing(self) -> list[FeedbackRecord]:
+        self._trip = self._store.trips.get(self._trip.id)  # another process may have erased it
+        history = self._store.feedback.history(self._trip.id)
+        return [record for record in history if record.state == "standing" and self._stop in (None, record.stop)]
+
+    def _is_retry(self) -> bool:
+        return self._key is not None and not self._store.feedback.claim_key(self._trip.id, self._key)
+
+    def _check_allowed(self, standing: list[FeedbackRecord]) -> None:
+        if self._by_visitor and not all(record.by_visitor for record in standing):
+            raise NotAllowedError(
+                f"The operator has judged trip {self._trip.id}, and only the operator can change that."
+            )
+
+    def _settle(self) -> None:
+        for key in self._store.feedback.keys_on(self._trip.id):
+            settle(self._store, key)
+
+
+def _check_stop(trip: PastTrip, stop: int | None) -> None:
+    count = len(trip.outcome.stops)
+    if stop is not None and (type(stop) is not int or not 0 <= stop < max(count, 1)):
+        choice = f"Its stops are numbered 0 to {count - 1}." if count > 1 else "Leave the stop out."
+        raise InputError(f"Trip {trip.id} has no stop {stop!r:.40}. {choice}")
 
 
 def _verdict(trip_id: int, stop: str, goal: str | None, ok: bool | None) -> Verdict:

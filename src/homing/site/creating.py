@@ -37,7 +37,7 @@ def in_words(building: Building, device: str, progress: Progress) -> Building:
     return describe_photos(building, progress, device=device)
 
 
-def create_site(folder: Path, building: Building, source: MapSource, model: Path | None) -> None:
+def create_site(folder: Path, building: Building, source: MapSource, model: Path | None, multilingual: bool) -> None:
     """In place, as the folder may be a mounted volume or the working directory."""
     check_vacant(folder)
     is_new = not folder.exists()
@@ -48,7 +48,7 @@ def create_site(folder: Path, building: Building, source: MapSource, model: Path
                 _clear(folder)
                 install_first_model(folder, model)
                 sync_folder(folder / "models")
-                Store.create(folder / _DRAFT, building, source)
+                Store.create(folder / _DRAFT, building, source, multilingual=multilingual)
                 (folder / _DRAFT).replace(folder / DATABASE_FILE)
             finally:
                 if not (folder / DATABASE_FILE).exists():

@@ -8,7 +8,7 @@ from homing.errors import HomingError
 from homing.fanout import Pool
 from homing.progress import Progress, silent
 from homing.site.mapping import SiteMap
-from homing.site.storage.store import Store
+from homing.site.opening import open_store
 from homing.site.versions import Adaptation, Versions
 
 
@@ -22,7 +22,7 @@ def adapt_fleet(
 
     def adapt(folder: Path) -> Adaptation | Exception:
         try:
-            with closing(Store.open(folder)) as store:
+            with closing(open_store(folder)) as store:
                 return Versions(folder, store).adapt(lambda: SiteMap(store).memory, device, silent, preset, pool.call)
         except (HomingError, OSError) as error:
             return error

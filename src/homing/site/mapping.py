@@ -172,4 +172,4 @@ class SiteMap:
             if not item.route or not memory.can_walk(item.route):
                 route = memory.route(item.request.start, str(item.goal))
                 if route != item.route:
-                    self._store.feedback.set_route(item.trip, route)
+                    self._store.feedback.set_route(item, route)

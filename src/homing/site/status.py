@@ -15,6 +15,7 @@ def status_of(store: Store, load_layout: Callable[[], Building]) -> dict[str, An
     return {
         "format_version": FORMAT_VERSION,
         "building": store.map.building_name(),
+        "multilingual": store.is_multilingual(),
         "places": store.map.place_count(),
         "visited": store.map.visit_count(),
         "trips": store.trips.count(),

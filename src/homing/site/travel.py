@@ -1,10 +1,12 @@
 """Making trips, in simulation or with a real robot, and saving them."""
 
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from homing.errors import InputError, SiteError
+from homing.grounding.answer import Answer, Stop
 from homing.navigation.surveyor import Surveyor
 from homing.navigation.trips import STEP_BUDGET, Decision, Request, Walk, simulate
 from homing.site.drive import Drive
@@ -29,7 +31,7 @@ class Travel:
         if start := next(iter(memory.visited), None):
             navigator.begin(Request("go to the door", start), memory)(start, True)
 
-    def go(self, request: Request) -> Trip:
+    def go(self, request: Request, avoid: Collection[str] | None) -> Trip:
         step_budget = STEP_BUDGET
         if self._is_explored_by_robot_only():
             step_budget = 1
@@ -38,7 +40,7 @@ class Travel:
         walk = Walk(self._navigator, request, self._map.memory, step_budget)
         return self._save(request, simulate(walk, self._map.building))
 
-    def begin(self, request: Request, lock: AbstractContextManager[object]) -> Drive:
+    def begin(self, request: Request, lock: AbstractContextManager[object], avoid: Collection[str] | None) -> Drive:
         walk = Walk(self._navigator, request, self._map.memory)
         return Drive(walk, lock, self._map.report, partial(self._save, request))
 
@@ -60,7 +62,10 @@ class Travel:
     def _is_explored_by_robot_only(self) -> bool:
         return self._store.map.source() == "reported"
 
-    def _save(self, request: Request, outcome: Decision) -> Trip:
+    def _save(self, request: Request, decision: Decision) -> Trip:
+        goal, confidence = decision.route[-1], decision.confidence
+        stop = Stop(place=goal, confidence=confidence, words=request.text, alternatives=decision.alternatives)
+        outcome = Answer(route=decision.route, confidence=confidence, stops=(stop,))
         embedding = self._navigator.embedding_of(request)
         with self._map.saving_visits():
             trip_id = self._store.trips.add(request, outcome, self._navigator.version, embedding)

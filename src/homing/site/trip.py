@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from homing.navigation.trips import Alternative, Decision, Request
+from homing.grounding.answer import SURE_CONFIDENCE, Answer, Intent
+from homing.navigation.trips import Alternative, Request
 from homing.world.building import Building
-
-SURE_CONFIDENCE = 0.7
 
 
 class Waypoint(NamedTuple):
@@ -30,13 +29,28 @@ class Trip:
     """The chance that the goal is the place meant, or within 3 m of it along the links."""
     alternatives: list[Alternative]
     waypoints: list[Waypoint]
+    intent: Intent
+    stops: list[str]
+    reason: str
+    question: str | None
 
     @classmethod
-    def through(cls, building: Building, trip_id: int, request: Request, outcome: Decision) -> "Trip":
+    def through(cls, building: Building, trip_id: int, request: Request, outcome: Answer) -> "Trip":
         """Places that a revised map has removed stay in the route, but have no waypoint."""
         still_there = [place for place in outcome.route if place in building.places]
         waypoints = waypoints_along(building, still_there, request.heading_deg) if still_there else []
-        return cls(trip_id, request, outcome.route, outcome.confidence, list(outcome.alternatives), waypoints)
+        return cls(
+            trip_id,
+            request,
+            outcome.route,
+            outcome.confidence,
+            list(outcome.alternatives),
+            waypoints,
+            outcome.intent,
+            [stop.place for stop in outcome.stops],
+            outcome.reason,
+            outcome.question,
+        )
 
     @property
     def goal(self) -> str:
@@ -45,7 +59,7 @@ class Trip:
     @property
     def sure(self) -> bool:
         """When this is false, ask before moving a vehicle."""
-        return self.confidence >= SURE_CONFIDENCE
+        return bool(self.stops) and self.confidence >= SURE_CONFIDENCE
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -54,6 +68,10 @@ class Trip:
             "start": self.request.start,
             "heading_deg": self.request.heading_deg,
             "user": self.request.user,
+            "intent": self.intent,
+            "stops": self.stops,
+            "reason": self.reason,
+            "question": self.question,
             "route": self.route,
             "goal": self.goal,
             "confidence": self.confidence,

@@ -14,7 +14,7 @@ from homing.files import sync_folder
 from homing.learning.adapting.presets import check_preset
 from homing.navigation.memory import Memory
 from homing.progress import Progress
-from homing.site.storage.models import FIRST_MODEL, Lineage
+from homing.site.storage.models import FIRST_MODEL, Lineage, folder_of
 from homing.site.storage.store import Store
 
 
@@ -39,12 +39,10 @@ class Versions:
     def __init__(self, site_folder: Path, store: Store) -> None:
         self._site_folder, self._store = site_folder, store
 
-    @staticmethod
-    def folder_of(site_folder: Path, version: int) -> Path:
-        return site_folder / "models" / str(version)
-
     def folder(self, version: int) -> Path:
-        return self.folder_of(self._site_folder, version)
+        """Where a version's files are. Its config is checked against the database."""
+        self._store.models.check_seal(version)
+        return folder_of(self._site_folder, version)
 
     def adapt(
         self,
@@ -64,10 +62,10 @@ class Versions:
         from homing.learning.backbones import load_model
 
         started_s = perf_counter()
-        with self._exclusive():
+        with self.exclusive():
             standing = self._store.feedback.standing()
             models, previous = self._store.models.lineages(), self._store.models.in_use()
-            rival = _newest_without_withdrawn(models, previous, {feedback.signature for feedback in standing})
+            rival = _newest_without_withdrawn(models, previous, self._store.feedback.signatures())
             memory, in_use = recall_memory(), load_model(self.folder(rival))
             signatures = {feedback.signature for feedback in learnable(standing, memory)}
             if rival != FIRST_MODEL and (signatures, preset) == (models[rival].learned, in_use.training.get("preset")):
@@ -76,7 +74,7 @@ class Versions:
                 first = in_use if rival == FIRST_MODEL else load_model(self.folder(FIRST_MODEL))
                 outcome = call(make_candidate, first, in_use, memory, standing, preset, device, progress)
             candidate, checks, summary = outcome
-            version = max(models) + 1 if candidate else rival
+            version = self._store.models.newest() + 1 if candidate else rival
             if rival != previous:
                 summary += f" Model {previous} had learned from feedback since withdrawn, so it is no longer used."
             if candidate:
@@ -96,19 +94,22 @@ class Versions:
     def rollback(self, version: int | None) -> int:
         from homing.learning.backbones import load_model
 
-        with self._exclusive():
+        with self.exclusive():
             models, current = self._store.models.lineages(), self._store.models.in_use()
             version = models[current].replaced if version is None else version
             if version is None:
                 raise SiteError(f"Model {current} is the site's first: there is nothing to roll back to.")
             if version not in models:
+                if version in self._store.models.retired():
+                    raise SiteError(f"Model {version} was retired, as it had learned from trips that were erased.")
                 raise SiteError(f"The site has no model {version}. Its versions are 1 to {max(models)}.")
             load_model(self.folder(version))  # never switch to one that will not load
             self._store.models.use(version)
         return version
 
     @contextmanager
-    def _exclusive(self) -> Iterator[None]:
+    def exclusive(self) -> Iterator[None]:
+        """Only one process at a time may add, choose or retire models."""
         from filelock import FileLock, Timeout
 
         try:
@@ -128,7 +129,7 @@ def install_first_model(site_folder: Path, source: Path | None) -> None:
     if not reads_words(model):
         raise ModelError(f"{source} reads image features. A site needs a model that reads words.")
     navigator_of(model)  # which checks it against the sentence encoder
-    model.save(Versions.folder_of(site_folder, FIRST_MODEL))
+    model.save(folder_of(site_folder, FIRST_MODEL))
 
 
 def _newest_without_withdrawn(models: dict[int, Lineage], version: int, standing: set[str]) -> int:

@@ -5,11 +5,12 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 from homing.errors import SiteError
+from homing.language.text import user_key
 
 Row = Sequence[Any]
 Decoded = TypeVar("Decoded")
@@ -28,12 +29,13 @@ class Database:
         self._path, self._log = path, path.with_name(f"{path.name}-wal")
         self._lock = threading.RLock()
         # Even a reader must make a write-ahead log, unless it is told that nothing can change.
-        is_frozen = self._is_read_only() and not self._log.exists()
+        is_frozen = self.is_read_only() and not self._log.exists()
         address = path.absolute().as_uri() + ("?immutable=1" if is_frozen else "")
         with self._turn():
             self._connection = sqlite3.connect(
                 address, _LOCK_WAIT_S, isolation_level=None, check_same_thread=False, uri=True
             )
+        self._define_functions()
 
     def close(self) -> None:
         with self._lock:
@@ -48,8 +50,12 @@ class Database:
             self._connection.executemany(query, rows)
 
     def run_script(self, script: str) -> None:
-        with self._turn():
-            self._connection.executescript(script)
+        """One statement at a time, since `executescript` would commit the transaction that it is run in."""
+        statement = ""
+        for line in script.splitlines(keepends=True):
+            if sqlite3.complete_statement(statement := statement + line):
+                self.run(statement)
+                statement = ""
 
     def value(self, query: str, *parameters: object) -> Any:
         rows = self.run(query, *parameters)
@@ -92,6 +98,18 @@ class Database:
         if is_cut_short and not (self._log.exists() and self._log.stat().st_size):
             raise self._failure(_damage("its last page is incomplete"))
 
+    def move_to_memory(self) -> None:
+        """Go on with a private copy, which can be changed where the file cannot."""
+        with self._turn():
+            copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            with closing(self._connection):
+                self._connection.backup(copy)
+            self._connection = copy
+            self._define_functions()
+
+    def _define_functions(self) -> None:
+        self._connection.create_function("fold", 1, lambda text: text and user_key(str(text)), deterministic=True)
+
     @contextmanager
     def _turn(self) -> Iterator[None]:
         try:
@@ -110,13 +128,13 @@ class Database:
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "decode" in str(error):
             return _damage(error)
         if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR) and self._path.exists():
-            if self._is_read_only():
+            if self.is_read_only():
                 return "it, or its folder, is read-only"
             if shutil.disk_usage(self._path).free < _LEAST_FREE_BYTES:
                 return "the disk is full"
         return "the disk is full" if code == sqlite3.SQLITE_FULL else str(error).rstrip(".")
 
-    def _is_read_only(self) -> bool:
+    def is_read_only(self) -> bool:
         return self._path.exists() and not (os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK))
 
 

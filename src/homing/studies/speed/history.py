@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from homing.grounding.answer import Answer, Stop
 from homing.language.encoder import load_encoder
-from homing.navigation.trips import Decision, Request
+from homing.learning.feedback import Feedback
+from homing.navigation.trips import Request
 from homing.site.site import Site
 from homing.site.storage.models import FIRST_MODEL
 from homing.site.storage.store import Store
@@ -35,9 +37,11 @@ def time_long_history(folder: Path, corrections: int, model: Path | None) -> dic
                 with store.transaction():
                     for text, route, heading_deg in errands[:corrections]:
                         embedding = (rng.normal(size=width) / width**0.5).astype("<f2").tobytes()
-                        request, outcome = Request(text, route[0], heading_deg), Decision(list(route[:2]), True, 0.5)
+                        request, stop = Request(text, route[0], heading_deg), route[:2][-1]
+                        stops = (Stop(place=stop, confidence=0.5, words=text),)
+                        outcome = Answer(route=list(route[:2]), confidence=0.5, stops=stops)
                         for _ in range(_TRIPS_PER_CORRECTION):
                             trip = store.trips.add(request, outcome, FIRST_MODEL, embedding)
-                        store.feedback.put(trip, "goal", route[-1], list(route))
+                        store.feedback.put(Feedback(trip, request, stop, "goal", route[-1], list(route)))
                 store.close()
     return results

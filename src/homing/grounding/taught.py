@@ -1,0 +1,42 @@
+"""Names that a site has been taught."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from homing.language.text import name_key, user_key
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaughtName:
+    """Words that now lead to a place."""
+
+    id: int
+    words: str
+    place: str
+    user: str | None = None
+    """For whom it counts. None is everyone, unless it is disputed: then a visitor gave it, and it counts for nobody."""
+    is_disputed: bool = False
+    """It goes against a place's own name or a confirmed entry, and waits for the operator."""
+    is_confirmed: bool = False
+    """The operator stands behind it, so that no user's correction moves it."""
+    is_personal: bool = False
+    """The words are their user's own, such as "my desk"."""
+    since: str = ""
+    """When the words came to lead there, in UTC."""
+    by: str | None = None
+    """On whose word. None is the operator, or a visitor who gave no name."""
+    by_operator: bool = False
+    trip: int | None = None
+    """The trip whose feedback taught it, if one did and it is still stored."""
+
+
+def names_for(entries: Iterable[TaughtName], user: str | None) -> dict[str, TaughtName]:
+    """The entry that counts for this user under each `name_key`: their own, or else everyone's."""
+    asker = user and user_key(user)
+    found: dict[str, TaughtName] = {}
+    for entry in entries:
+        if entry.user is None and not entry.is_disputed:
+            found.setdefault(name_key(entry.words), entry)
+        elif entry.user is not None and user_key(entry.user) == asker:
+            found[name_key(entry.words)] = entry
+    return found
