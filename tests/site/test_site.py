@@ -82,7 +82,7 @@ def test_a_site_from_a_newer_version_is_left_alone(site):
     site.close()
     database = site.path / "site.sqlite"
     with closing(sqlite3.connect(database)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 3")
     content = database.read_bytes()
     with pytest.raises(HomingError, match="newer Homing"):
         Site.open(site.path)

@@ -74,7 +74,9 @@ class MapTables:
         self._database.run("DELETE FROM places")
         self._database.run("DELETE FROM links")
         self.put_places(building.places.values())
-        self._database.run_for_each("INSERT INTO links (source, target, kind, closed) VALUES (?, ?, ?, ?)", building.all_links())
+        self._database.run_for_each(
+            "INSERT INTO links (source, target, kind, closed) VALUES (?, ?, ?, ?)", building.all_links()
+        )
         self._database.run("DELETE FROM visits WHERE place NOT IN (SELECT id FROM places)")
         if self.source() == "known":
             self.add_visits(building.places)
@@ -90,7 +92,9 @@ class MapTables:
 
     def put_links(self, source: str, links: Iterable[Link]) -> None:
         self._database.run("DELETE FROM links WHERE source = ?", source)
-        self._database.run_for_each("INSERT OR REPLACE INTO links (source, target, kind, closed) VALUES (?, ?, ?, ?)", links)
+        self._database.run_for_each(
+            "INSERT OR REPLACE INTO links (source, target, kind, closed) VALUES (?, ?, ?, ?)", links
+        )
 
     def give_name(self, place: str, name: str | None) -> None:
         self._database.run("DELETE FROM given_names WHERE place = ?", place)
