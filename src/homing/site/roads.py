@@ -1,17 +1,39 @@
 """The map as a trip may use it: without the moves that are closed, restricted or avoided."""
 
+import math
 from collections.abc import Collection, Iterable, Sequence
 
 from homing.errors import InputError
 from homing.navigation.memory import Memory, observe
-from homing.world.building import Building, Link
+from homing.world.building import STOREY_HEIGHT_M, Building, Link, LinkKind
 
 AVOIDABLE = ("stairs", "lift")
 Avoid = Collection[str] | None
 """Kinds of link to keep off: "stairs", "lift" or both. None stands for the site's setting."""
 
+_LIFT_SLOPE = 3.0  # 72 degrees, steeper than any staircase
+_STAIRS_SLOPE, _STAIRS_RISE_M = 0.25, 0.3  # twice as steep as a ramp may be, and two steps
+_LIFT_CAR_M = 1.5
 
-def kinds_to_avoid(avoid: Collection[str]) -> frozenset[str]:
+
+def kind_of(building: Building, link: Link) -> LinkKind:
+    """Many maps cannot say what a link is, so one that climbs or joins two floors is told by its slope."""
+    if link.kind != "level":
+        return link.kind
+    one, other = building.places[link.source], building.places[link.target]
+    rise_m = abs((one.position[2] - one.above_floor_m) - (other.position[2] - other.above_floor_m))
+    joins_floors = one.floor != other.floor and None not in (one.floor, other.floor)
+    if rise_m < _STAIRS_RISE_M and not joins_floors:
+        return "level"
+    run_m = math.dist(one.position[:2], other.position[:2])
+    if rise_m < _STAIRS_RISE_M:  # the map has floors, but no heights
+        return "lift" if run_m <= _LIFT_CAR_M else "stairs"
+    if rise_m >= max(STOREY_HEIGHT_M, _LIFT_SLOPE * run_m):
+        return "lift"
+    return "stairs" if rise_m >= _STAIRS_SLOPE * run_m else "level"
+
+
+def kinds_to_avoid(avoid: Iterable[str]) -> frozenset[str]:
     kinds = [avoid] if isinstance(avoid, str) or not isinstance(avoid, Iterable) else list(avoid)
     for kind in kinds:
         if kind not in AVOIDABLE:
@@ -52,4 +74,5 @@ class Roads:
         self._visits_recalled = len(visits)
 
     def _allows(self, whole: Building, link: Link) -> bool:
-        return not (link.closed or link.kind in self.avoid or whole.places[link.target].restricted)
+        is_avoided = bool(self.avoid) and kind_of(whole, link) in self.avoid
+        return not (link.closed or is_avoided or whole.places[link.target].restricted)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
+from homing.site.roads import kind_of
 from homing.world.building import Building, LinkKind
 
 
@@ -48,7 +49,7 @@ def waypoints_along(
         return []
     at_stops = set(stop_indices(route, [stop for stop in stops if stop in building.places]))
     links = [building.links[source].get(target) for source, target in pairwise(route)]
-    kinds: list[LinkKind | None] = [link.kind if link else "level" for link in links]
+    kinds: list[LinkKind | None] = [kind_of(building, link) if link else "level" for link in links]
     waypoints = []
     for index, (place_id, yaw, kind) in enumerate(
         zip(route, _arrival_yaws(building, route, heading_deg), [*kinds, None], strict=True)
