@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from homing.cli.options import JsonOption, SiteArgument
-from homing.cli.output import print_json
+from homing.cli.output import print_json, print_result
 from homing.errors import InputError, ModelError
 from homing.extras import require_extra
 from homing.files import check_writable, check_writable_folder, write_atomically
 from homing.site.site import Site
 
-commands = typer.Typer(help="Write a pilot as ONNX, or a site's feedback as R2R episodes.")
+commands = typer.Typer(help="Write a site's map as JSON, its feedback as R2R episodes, or a pilot as ONNX.")
 
 
 @commands.command("pilot")
@@ -50,6 +50,23 @@ def export_pilot(
         f"{found.rate_difference_radps:.0e} rad/s and {found.position_difference_m:.0e} m."
     )
     print(f"A step takes {found.step_us:.0f} µs in ONNX Runtime, and {found.pytorch_step_us:.0f} µs in PyTorch.")
+
+
+@commands.command("building")
+def export_building(
+    folder: SiteArgument,
+    out: Annotated[Path, typer.Option(help="The file to write, such as building.json.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Write the site's map, with your names, edits and closures, as a file that `init` and `remap` read."""
+    _check_out(out, ".json")
+    with Site.open(folder) as site:
+        building = site.lasting_building()
+    if not building.places:
+        raise InputError(f"{folder} has no places yet, so there is nothing to export.")
+    building.save(out)
+    count = len(building.places)
+    print_result({"file": str(out), "places": count}, f"Places written to {out}: {count}.", as_json=as_json)
 
 
 @commands.command("feedback")

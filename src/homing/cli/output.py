@@ -1,26 +1,33 @@
-"""What commands print. Users' text is never read as markup."""
+"""What commands print. Users' text is never read as markup or as a terminal's codes."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
+from homing.printable import printable
 from homing.progress import Progress
 
 if TYPE_CHECKING:
     from homing.studies.report import Report
 
 
+def say(*lines: object, file: TextIO | None = None) -> None:
+    """Print each argument as one line. No text in it can start another, or command the terminal."""
+    for line in lines:
+        print(printable(line), file=file)
+
+
 def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(document, allow_nan=False))
 
 
-def print_result(document: dict[str, Any], words: str, *, as_json: bool) -> None:
+def print_result(document: dict[str, Any], *lines: str, as_json: bool) -> None:
     if as_json:
         print_json(document)
     else:
-        print(words)
+        say(*lines)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
@@ -30,7 +37,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: 
 
     table = Table(*header, title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
-        table.add_row(*map(str, row))
+        table.add_row(*map(printable, row))
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 200

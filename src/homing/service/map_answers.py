@@ -1,19 +1,29 @@
 """What the service says of the map."""
 
+import io
 import re
 from collections import defaultdict
 from typing import Literal
 
+from PIL import Image
+
 from homing.service.answers import Answer, Point
+from homing.site.closures import ClosedBy
+from homing.site.editing import Edited
+from homing.site.roads import kind_of
 from homing.site.site import Site
-from homing.world.building import Building, LinkKind, PlaceReference
+from homing.world.building import Building, FloorPicture, LinkKind, PlaceReference
 
 
 class MapPlace(Answer):
     id: str
     name: str | None
+    aliases: list[str]
     position: Point
+    yaw: float | None
+    """Which way a robot that stops here faces: radians anticlockwise from +x."""
     floor: int | str
+    restricted: bool
     known: Literal["visited", "seen", "undiscovered"]
 
 
@@ -21,11 +31,34 @@ class PlaceDetails(MapPlace):
     sees: list[str]
 
 
+class EditedPlace(PlaceDetails):
+    notes: list[str]
+    """What else the change did: teaching that it overrode, a name now shared, places cut off."""
+
+
+class DeletedPlace(Answer):
+    id: str
+    notes: list[str]
+
+
 class MapLink(Answer):
     source: str
     target: str
     kind: LinkKind
     closed: bool
+    closed_by: ClosedBy | None
+    blocked_until: str | None
+    """When a robot's block lapses, in UTC."""
+
+
+class MapPicture(Answer):
+    floor: int | str
+    origin: tuple[float, float]
+    """Where the image's bottom left corner is, in metres."""
+    yaw: float
+    """How far the image is turned about that corner, in radians anticlockwise."""
+    width_m: float
+    height_m: float
 
 
 class Map(Answer):
@@ -35,6 +68,15 @@ class Map(Answer):
     places: list[MapPlace]
     links: list[MapLink]
     """One for each direction."""
+    pictures: list[MapPicture]
+    """Where each image of `GET /api/map/picture` lies."""
+
+
+class Rules(Answer):
+    avoid: list[str]
+    """What a trip keeps off unless it says otherwise."""
+    block_lapse_s: float
+    """How long a link stays shut after a robot finds it blocked."""
 
 
 def map_of(site: Site) -> Map:
@@ -42,11 +84,23 @@ def map_of(site: Site) -> Map:
     heights_m: dict[int | str, list[float]] = defaultdict(list)
     for place in building.places.values():
         heights_m[building.floors[place.id]].append(place.position[2])
+    closures = {closure[:2]: closure for closure in site.closures()}
     return Map(
         name=building.name,
         floors=sorted(heights_m, key=lambda floor: (min(heights_m[floor]), _in_natural_order(floor))),
         places=[_map_place(building, place_id, known) for place_id in building.places],
-        links=[MapLink(**link._asdict()) for link in building.all_links()],
+        links=[
+            MapLink(
+                source=link.source,
+                target=link.target,
+                kind=kind_of(building, link),
+                closed=link.closed,
+                closed_by=closure.by if (closure := closures.get(link[:2])) else None,
+                blocked_until=closure.until if closure else None,
+            )
+            for link in building.all_links()
+        ],
+        pictures=list(map(_map_picture, building.pictures)),
     )
 
 
@@ -57,15 +111,28 @@ def place_details(site: Site, reference: PlaceReference) -> PlaceDetails:
     return PlaceDetails(**vars(_map_place(building, place.id, site.discovered())), sees=sees)
 
 
+def edited_place(site: Site, edited: Edited) -> EditedPlace:
+    return EditedPlace(**vars(place_details(site, edited.place)), notes=edited.notes)
+
+
 def _map_place(building: Building, place_id: str, discovered: dict[str, bool]) -> MapPlace:
-    place, floor = building.places[place_id], building.floors[place_id]
+    place = building.places[place_id]
     return MapPlace(
         id=place_id,
         name=place.name,
+        aliases=list(place.aliases),
         position=list(place.position),
-        floor=floor,
+        yaw=place.yaw,
+        floor=building.floors[place_id],
+        restricted=place.restricted,
         known="undiscovered" if place_id not in discovered else "visited" if discovered[place_id] else "seen",
     )
+
+
+def _map_picture(picture: FloorPicture) -> MapPicture:
+    size = Image.open(io.BytesIO(picture.png), formats=["PNG"]).size
+    width_m, height_m = (pixels * picture.metres_per_pixel for pixels in size)
+    return MapPicture(floor=picture.floor, origin=picture.origin, yaw=picture.yaw, width_m=width_m, height_m=height_m)
 
 
 def _in_natural_order(floor: int | str) -> tuple[list[int], str]:

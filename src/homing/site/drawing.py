@@ -2,49 +2,67 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure, SubFigure
 
 from homing.navigation.memory import Memory
 from homing.pictures import save_picture
+from homing.printable import printable
+from homing.site.floor_plan import AMBER, BLUE, GREEN, RED, FloorPlan
 from homing.site.trip import Trip
 from homing.world.building import Building
 
 if TYPE_CHECKING:  # Drawing a map must not wait for PyTorch.
     from homing.site.flying import RouteFlight
 
-BLUE, GREEN, RED, AMBER = "#1f5fbf", "#1b8a5a", "#cf3b3b", "#c77d0a"
-_MOST_LABELS, _MOST_FLOORS, _LONGEST_ID = 60, 16, 12
+_MOST_FLOORS = 16
 
 
 def draw_map(building: Building, memory: Memory, path: Path) -> None:
     figure, plans = _floor_plans(building, memory, building.places)
     for plan in plans:
         plan.label_unnamed()
-    figure.suptitle(building.name, parse_math=False)
+    figure.suptitle(printable(building.name), parse_math=False)
     save_picture(figure, path)
 
 
 def draw_trip(building: Building, memory: Memory, trip: Trip, path: Path) -> None:
-    figure, plans = _floor_plans(building, memory, [*trip.route, *(other.place for other in trip.alternatives)])
+    save_picture(trip_figure(building, memory, trip), path)
+
+
+def trip_figure(building: Building, memory: Memory, trip: Trip) -> Figure:
+    """The route, with its stops numbered in order. Places that have left the map since are not shown."""
+    route = [place for place in trip.route if place in building.places]
+    others = [other for other in trip.alternatives if other.place in building.places]
+    figure, plans = _floor_plans(building, memory, [*route, *(other.place for other in others)] or building.places)
+    words = {trip.route[0]: ["start"]}
+    for number, stop in enumerate(trip.stops, 1):
+        words.setdefault(stop, []).append(f"stop {number}" if len(trip.stops) > 1 else "goal")
+    if trip.stops:
+        words[trip.stops[-1]][-1] += f" ({trip.confidence:.0%})"
     for plan in plans:
-        plan.route(trip.route, BLUE)
-        plan.mark(trip.goal, f"goal {trip.confidence:.0%}", BLUE, "*")
-        if trip.route[0] != trip.goal:
-            plan.mark(trip.route[0], "start", BLUE, "s")
-        for place, confidence in trip.alternatives:
-            plan.mark(place, f"or {confidence:.0%}", AMBER, "o")
-    figure.suptitle(textwrap.fill(f"Trip {trip.id}: {trip.request.text}", 90, max_lines=4), parse_math=False)
-    save_picture(figure, path)
+        plan.route(route, BLUE)
+        for place, confidence in others:
+            plan.mark(place, "" if place in words else f"or {confidence:.0%}", AMBER, "o")
+        for place, said in words.items():
+            marker = "*" if [place] == trip.stops[-1:] else "D" if place in trip.stops else "s"
+            plan.mark(place, ", ".join(said), BLUE, marker)
+    title = textwrap.fill(printable(f"Trip {trip.id}: {trip.request.text}"), 90, max_lines=4)
+    figure.suptitle(title if trip.stops else f"{title}\n{textwrap.fill(printable(trip.reason), 90)}", parse_math=False)
+    return figure
 
 
-def draw_flights(building: Building, memory: Memory, flights: Sequence["RouteFlight"], text: str, path: Path) -> None:
+def draw_flights(
+    building: Building,
+    memory: Memory,
+    flights: Sequence["RouteFlight"],
+    text: str,
+    path: Path,
+    stops: Sequence[str] = (),
+) -> None:
     """The first flight on the floor plan, and beside it how well each flight kept to the same route."""
     first, places = flights[0], flights[0].route.places
     floors = list(dict.fromkeys(first.route.floors))[:_MOST_FLOORS]
@@ -60,6 +78,8 @@ def draw_flights(building: Building, memory: Memory, flights: Sequence["RouteFli
             axes.scatter(*here_m[-1, :2], s=120, c=RED, marker="X", zorder=6)
         if places[0] != places[-1]:
             plan.mark(places[0], "take-off", BLUE, "s")
+        for number, stop in enumerate(stops[:-1], 1):
+            plan.mark(stop, f"stop {number}", BLUE, "D")
         plan.mark(places[-1], "landing", GREEN, "*")
 
     heights, deviations = charts.subplots(2, sharex=True)
@@ -74,11 +94,11 @@ def draw_flights(building: Building, memory: Memory, flights: Sequence["RouteFli
     for axes in (heights, deviations):
         axes.spines[["top", "right"]].set_visible(False)
     conditions = f"Simulated, with {first.wind_mps:g} m/s of wind and a payload of {first.payload_kg:g} kg"
-    figure.suptitle(f"\u201c{textwrap.shorten(text, 110)}\u201d\n{conditions}", parse_math=False)
+    figure.suptitle(f"\u201c{printable(textwrap.shorten(text, 110))}\u201d\n{conditions}", parse_math=False)
     save_picture(figure, path)
 
 
-def _floor_plans(building: Building, memory: Memory, shown: Iterable[str]) -> tuple[Figure, list["FloorPlan"]]:
+def _floor_plans(building: Building, memory: Memory, shown: Iterable[str]) -> tuple[Figure, list[FloorPlan]]:
     """A panel for each floor that one of these places is on."""
     floors = list(dict.fromkeys(building.floors[place] for place in shown))[:_MOST_FLOORS]
     columns = min(len(floors), 2)
@@ -89,7 +109,7 @@ def _floor_plans(building: Building, memory: Memory, shown: Iterable[str]) -> tu
 
 def _side_by_side(
     figure: Figure | SubFigure, columns: int, floors: list[int | str], building: Building, memory: Memory
-) -> list["FloorPlan"]:
+) -> list[FloorPlan]:
     """All at one scale, so that a staircase is at the same spot on each floor."""
     plans: list[FloorPlan] = []
     for number, floor in enumerate(floors, 1):
@@ -97,59 +117,3 @@ def _side_by_side(
         axes = figure.add_subplot(-(-len(floors) // columns), columns, number, sharex=first, sharey=first)
         plans.append(FloorPlan(axes, building, floor, memory))
     return plans
-
-
-class FloorPlan:
-    """One floor's places and links. What the robot has not visited is hollow and faint."""
-
-    def __init__(self, axes: Axes, building: Building, floor: int | str, memory: Memory) -> None:
-        self._axes = axes
-        self._anywhere = {place.id: place.position[:2] for place in building.places.values()}
-        self._here = {place: point for place, point in self._anywhere.items() if building.floors[place] == floor}
-        links = [link for link in building.all_links() if link.source in self._here and not link.closed]
-        segments = [(self._here[link.source], self._anywhere[link.target]) for link in links]
-        shades = ["#c4c9d1" if link.source in memory.visited else "#eceef1" for link in links]
-        axes.add_collection(LineCollection(segments, colors=shades, linewidths=1.2, zorder=1))
-        fills = ["#7b8494" if place in memory.visited else "white" for place in self._here]
-        east_m, north_m = zip(*self._here.values(), strict=True)
-        axes.scatter(east_m, north_m, s=18, c=fills, edgecolors="#7b8494", zorder=2)
-        names = {place: name for place in self._here if (name := building.places[place].name)}
-        for place, name in names.items() if len(names) <= _MOST_LABELS else ():
-            self._label(place, name, "#3c4350", -15, layer=2.5)
-        self._unnamed = [place for place in self._here if place not in names]
-        axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
-        axes.set_title(f"Floor {floor}", parse_math=False)
-        axes.margins(0.12)
-        axes.spines[["top", "right"]].set_visible(False)
-
-    def label_unnamed(self) -> None:
-        """By their ids, which is how a start or a goal there must be given."""
-        for place in self._unnamed if len(self._here) <= _MOST_LABELS else ():
-            self._label(place, place[:_LONGEST_ID], "#7b8494", 6, layer=2.5)
-
-    def route(self, route: Sequence[str], colour: str) -> None:
-        """Steps to or from another floor are dotted."""
-        for source, target in pairwise(route):
-            if ends_here := (source in self._here) + (target in self._here):
-                style = {"arrowstyle": "-|>", "color": colour, "lw": 2, "ls": "-" if ends_here == 2 else ":"}
-                self._axes.annotate("", self._anywhere[target], self._anywhere[source], arrowprops=style, zorder=3)
-
-    def mark(self, place: str, text: str, colour: str, marker: str) -> None:
-        if place in self._here:
-            size = 260 if marker == "*" else 80
-            self._axes.scatter(*self._here[place], s=size, c=colour, marker=marker, edgecolors="white", zorder=4)
-            self._label(place, text, colour, 10)
-
-    def _label(self, place: str, text: str, colour: str, rise_pt: float, layer: float = 5) -> None:
-        self._axes.annotate(
-            text,
-            self._here[place],
-            (0, rise_pt),
-            textcoords="offset points",
-            ha="center",
-            color=colour,
-            fontsize=9,
-            parse_math=False,
-            bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.75, "pad": 0.8},
-            zorder=layer,
-        )
