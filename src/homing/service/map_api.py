@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
+from homing.errors import InputError
 from homing.service import map_answers, map_bodies
 from homing.site.site import Site
 
@@ -31,7 +32,7 @@ def get_the_map(site: TheSite) -> map_answers.Map:
 def get_a_floors_picture(site: TheSite, floor: Annotated[str, Query(max_length=200, examples=["1"])]) -> Response:
     """The floor's occupancy map or drawing. `GET /api/map` says where it lies."""
     if not (picture := site.floor_picture(floor)):
-        raise HTTPException(404, f"The map has no picture of a floor {floor!r}.")
+        raise InputError(f"The map has no picture of a floor {floor!r}.")
     return Response(picture.png, media_type="image/png")
 
 
@@ -87,7 +88,7 @@ def delete_a_place(
 ) -> map_answers.DeletedPlace:
     """Only an id will do, so that a retry cannot delete the next nearest place."""
     if id not in site.layout.places:
-        raise HTTPException(404, f"The map has no place with the id {id!r}.")
+        raise InputError(f"The map has no place with the id {id!r}.")
     edited = site.delete_place(id)
     return map_answers.DeletedPlace(id=edited.place, notes=edited.notes)
 
