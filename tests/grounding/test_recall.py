@@ -1,4 +1,3 @@
-
 import pytest
 
 from homing.grounding.recall.recall import Recall

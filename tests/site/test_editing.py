@@ -104,7 +104,9 @@ def test_a_move_stands_until_the_map_itself_moves_the_place(lane):
     lane.update_map(corridor([10, 20, 30, 40]))
     assert lane.go("go to the bay", "dock").waypoints[-1][:4] == (52, 1, 0, 2)
     building = corridor([10, 20, 30, 40])
-    revised = building.with_places(replace(p, position=(60, 0, 0)) if p.id == "bay" else p for p in building.places.values())
+    revised = building.with_places(
+        replace(p, position=(60, 0, 0)) if p.id == "bay" else p for p in building.places.values()
+    )
     assert "bay had been moved" in lane.update_map(revised)["notes"][0]
     assert x_of(lane, "bay") == 60
 

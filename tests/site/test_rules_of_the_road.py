@@ -9,6 +9,7 @@ import pytest
 
 from homing import Building, HomingError, Move, Observation, Place, Site, View
 from homing.navigation.memory import observe
+from homing.site.detours import way_on
 from homing.site.roads import kind_of
 from homing.world.building import Link
 from homing.world.search import search
@@ -176,18 +177,18 @@ def test_a_robot_that_is_blocked_in_mid_drive_gets_a_new_route_in_the_same_drive
     assert site.trip(drive.trip.id) == drive.trip and site.status()["trips"] == 1
     stuck = drive.step(without(observe(clinic, "exam_2"), "ward"))
     assert (stuck.route, drive.trip.sure, drive.trip.stops) == (["exam_2"], False, [])
-    assert "ward" in drive.trip.reason and site.trip(drive.trip.id) == drive.trip
+    assert "ward" in drive.trip.reason and site.trip(drive.trip.id).stops == ["ward"]
     with pytest.raises(HomingError, match="has ended"):
         drive.step(observe(clinic, "exam_2"))
 
 
 def test_a_detour_keeps_the_stops_that_are_left(site):
-    from homing.site.detours import way_on
-
     route, stops = ["hall_3", "hall_2", "exam_1", "hall_2", "hall_1"], ["exam_1", "hall_1"]
     site.block_link("hall_2", "exam_1")
     driven, ahead = way_on(site.memory, route, stops, 0, "hall_2")
-    assert driven == route[:2] and ahead[:5] == ["hall_2", "hall_3", "exam_2", "ward", "exam_1"] and ahead[-1] == "hall_1"
+    assert (
+        driven == route[:2] and ahead[:5] == ["hall_2", "hall_3", "exam_2", "ward", "exam_1"] and ahead[-1] == "hall_1"
+    )
 
 
 class Truth:
@@ -200,7 +201,9 @@ class Truth:
 
     def new_map(self):
         rng = self.rng
-        self.ids = {n: f"room{n}" for n in range(3)} | dict(zip(range(3, 12), rng.sample("abcdefghijkl", 9), strict=True))
+        self.ids = {n: f"room{n}" for n in range(3)} | dict(
+            zip(range(3, 12), rng.sample("abcdefghijkl", 9), strict=True)
+        )
         self.spots = {place: spot for spot, place in self.ids.items()}
         self.map_restricted, self.reopened = set(rng.sample(range(12), 1)), set()
         self.links = {}

@@ -23,11 +23,12 @@ def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(document, allow_nan=False))
 
 
-def print_result(document: dict[str, Any], *lines: str, as_json: bool) -> None:
+def print_result(document: dict[str, Any], words: str | Sequence[str], *, as_json: bool) -> None:
+    """Words that hold users' text are given as a list of lines, so that a line break in it starts no line."""
     if as_json:
         print_json(document)
     else:
-        say(*lines)
+        say(*words.split("\n") if isinstance(words, str) else words)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:

@@ -111,7 +111,7 @@ def report_a_blocked_link(site: TheSite, link: map_bodies.LinkEnds) -> None:
     site.block_link(link.one, link.other)
 
 
-@changing.get("/trips/{id}/picture", response_class=Response, responses=_PNG)
+@reading.get("/trips/{id}/picture", response_class=Response, responses=_PNG)
 def draw_a_trip(
     site: TheSite, id: Annotated[int, Path(ge=1, description="The trip's number.", examples=[1])]
 ) -> Response:

@@ -24,7 +24,7 @@ class Naming(Body):
 class Aliasing(Body):
     place: PlaceField = Field(examples=["office_south"])
     add: Aliases = Field([], examples=[["the fishbowl"]])
-    remove: Aliases = []
+    remove: Aliases = Field([])
 
 
 class Restriction(Body):

@@ -1,10 +1,52 @@
 """The rest of a trip, for a robot that reports again after it was given its last route."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from homing.errors import InputError
 from homing.navigation.memory import Memory
-from homing.site.waypoints import stop_indices
+from homing.navigation.trips import Decision
+from homing.site.mapping import SiteMap
+from homing.site.roads import Avoid
+from homing.site.storage.store import Store
+from homing.site.trip import Trip
+from homing.site.waypoints import stop_indices, waypoints_along
+
+
+class Detours:
+    """For one drive."""
+
+    def __init__(self, store: Store, site_map: SiteMap, avoid: Avoid) -> None:
+        self._store, self._map, self._avoid = store, site_map, avoid
+        self.reached = 0
+        """Where on the trip's route the robot last reported."""
+
+    def go_on(self, trip: Trip, here: str) -> tuple[Trip, Decision]:
+        """The trip as it now stands, and what is left to walk.
+
+        A trip that is cut off stays in the history as it was planned, so that feedback can say what was meant.
+        """
+        ended = InputError(f"Trip {trip.id} has ended. Begin another.")
+        if not trip.stops:
+            raise ended
+        driven, ahead = way_on(self._map.roads(self._avoid).memory, trip.route, trip.stops, self.reached, here)
+        if ahead is None:
+            reason = f"No open way leads on from {here} to {self._map.building.label(trip.goal)}."
+            trip = replace(trip, stops=[], confidence=0.0, alternatives=[], reason=reason, question=None)
+            return self._along(trip, driven), Decision([here], stop=True)
+        route, has_moved = driven + ahead[1:], len(driven) - 1 > self.reached
+        if route != trip.route:
+            with self._store.transaction():
+                self._store.trips.set_route(trip.id, route)
+        elif len(ahead) == 1 or not has_moved:
+            raise ended
+        self.reached = len(driven) - 1
+        return self._along(trip, route), Decision(ahead, True, trip.confidence, tuple(trip.alternatives))
+
+    def _along(self, trip: Trip, route: list[str]) -> Trip:
+        waypoints = waypoints_along(self._map.building, route, trip.request.heading_deg, trip.stops)
+        return replace(trip, route=route, waypoints=waypoints)
 
 
 class WayOn(NamedTuple):

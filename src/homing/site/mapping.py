@@ -86,11 +86,11 @@ class SiteMap:
     def reporter(self, avoid: Avoid) -> Callable[[Observation], Observation]:
         """`report`, for a drive that plans on the memory of `roads(avoid)` as it is now."""
         roads = self.roads(avoid)
-        memory = roads.memory
+        memory, id_shifts = roads.memory, self._store.map.id_shifts()
 
         def report(observation: Observation) -> Observation:
-            if self.roads(roads.avoid).memory is not memory:
-                raise SiteError("Places were taken off the map during this drive. Begin another.")
+            if self.roads(roads.avoid).memory is not memory or self._store.map.id_shifts() != id_shifts:
+                raise SiteError("Places have left the map, or changed their ids, during this drive. Begin another.")
             return self.report(observation, roads.avoid)
 
         return report

@@ -30,7 +30,8 @@ class Remap:
         self.notes: list[str] = []
         self.new_ids: dict[str, str] = {}
         """For each place whose id changes. A spot that is gone gets an id that no map will use."""
-        in_use = {*self._names, *self._place_edits, *(str(item.goal) for item in store.feedback.with_goals())}
+        in_use = {*self._names, *self._place_edits, *(entry.place for entry in store.taught.entries())}
+        in_use |= {str(item.goal) for item in store.feedback.with_goals()}
         for place in (*mapped, *lost):
             if (new_id := self._match(place, is_in_use=place.id in in_use)) != place.id:
                 self.new_ids[place.id] = new_id
@@ -54,6 +55,7 @@ class Remap:
         tables.replace_visits(map(self._id, visits))
         tables.mark_replaced()
         if self.new_ids:
+            tables.count_id_shift()
             follow_places(self.new_ids)
 
     def _id(self, earlier_id: str) -> str:

@@ -1,6 +1,5 @@
 """Making trips, in simulation or with a real robot, and saving them."""
 
-from collections.abc import Collection
 from contextlib import AbstractContextManager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -9,8 +8,10 @@ from homing.errors import InputError, SiteError
 from homing.grounding.answer import Answer, Stop
 from homing.navigation.surveyor import Surveyor
 from homing.navigation.trips import STEP_BUDGET, Decision, Request, Walk, simulate
+from homing.site.detours import Detours
 from homing.site.drive import Drive
 from homing.site.mapping import SiteMap
+from homing.site.roads import Avoid
 from homing.site.storage.store import Store
 from homing.site.trip import Trip
 from homing.site.versions import Versions
@@ -31,25 +32,27 @@ class Travel:
         if start := next(iter(memory.visited), None):
             navigator.begin(Request("go to the door", start), memory)(start, True)
 
-    def go(self, request: Request, avoid: Collection[str] | None) -> Trip:
-        step_budget = STEP_BUDGET
+    def go(self, request: Request, avoid: Avoid) -> Trip:
+        roads, step_budget = self._map.roads(avoid), STEP_BUDGET
         if self._is_explored_by_robot_only():
             step_budget = 1
-            if request.start not in self._map.memory.visited:
+            if request.start not in roads.memory.visited:
                 raise InputError(f"The robot has only seen {request.start} from afar, so no route from there is known.")
-        walk = Walk(self._navigator, request, self._map.memory, step_budget)
-        return self._save(request, simulate(walk, self._map.building))
+        walk = Walk(self._navigator, request, roads.memory, step_budget)
+        return self._save(request, simulate(walk, roads.building))
 
-    def begin(self, request: Request, lock: AbstractContextManager[object], avoid: Collection[str] | None) -> Drive:
-        walk = Walk(self._navigator, request, self._map.memory)
-        return Drive(walk, lock, self._map.report, partial(self._save, request))
+    def begin(self, request: Request, lock: AbstractContextManager[object], avoid: Avoid) -> Drive:
+        roads = self._map.roads(avoid)
+        walk, detours = Walk(self._navigator, request, roads.memory), Detours(self._store, self._map, roads.avoid)
+        return Drive(walk, lock, self._map.reporter(roads.avoid), partial(self._save, request), detours)
 
     def survey(self, start: PlaceReference) -> list[str]:
         if self._is_explored_by_robot_only():
             raise SiteError("This site has no map file, so only the robot can explore it: use `begin`.")
-        building = self._map.building
-        request = Request("survey", building.locate(start))
-        route = simulate(Walk(Surveyor(), request, self._map.memory, len(building.places) + 1), building).route
+        roads = self._map.roads()
+        building = roads.building
+        request = Request("survey", self._map.building.locate(start))
+        route = simulate(Walk(Surveyor(), request, roads.memory, len(building.places) + 1), building).route
         with self._map.saving_visits():
             return route
 

@@ -159,10 +159,12 @@ def rules(
     restricted = [place.id for place in building.places.values() if place.restricted]
     print_result(
         standing._asdict() | {"restricted": restricted, "closures": [closure._asdict() for closure in closures]},
-        f"Trips avoid: {' and '.join(standing.avoid) or 'nothing'}.",
-        f"A robot's block lapses after {standing.block_lapse_s / 60:g} min.",
-        *(f"Restricted: {building.label(place)}." for place in restricted),
-        *_in_words(closures),
+        [
+            f"Trips avoid: {' and '.join(standing.avoid) or 'nothing'}.",
+            f"A robot's block lapses after {standing.block_lapse_s / 60:g} min.",
+            *(f"Restricted: {building.label(place)}." for place in restricted),
+            *_in_words(closures),
+        ],
         as_json=as_json,
     )
 

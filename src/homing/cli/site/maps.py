@@ -142,7 +142,7 @@ def remap(
         lines.append(
             f"The feedback on these trips has lost its start or goal, and is kept: {listed(map(str, trips), 50)}."
         )
-    print_result(changes | {"notes": notes}, *lines, as_json=as_json)
+    print_result(changes | {"notes": notes}, lines, as_json=as_json)
 
 
 @commands.command()

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from homing.cli.options import PLACE_HELP, DeviceOption, JsonOption, SiteArgument
-from homing.cli.output import print_json, print_result
+from homing.cli.output import print_json, print_result, say
+from homing.cli.site.map_editing import AvoidOption, avoided
 from homing.cli.site.trip_flight import FlightSettings, describe_flight, fly_trip
 from homing.errors import HomingError, InputError
 from homing.site.site import Site
@@ -26,6 +27,7 @@ def go(
     start: Annotated[str, typer.Option(help=f"Where the robot is. {PLACE_HELP}")],
     heading: Annotated[float | None, typer.Option(help="Which way the robot faces: degrees clockwise from +y.")] = None,
     user: Annotated[str | None, typer.Option(help='Who is asking, so that "my desk" is theirs.')] = None,
+    avoid: AvoidOption = None,
     draw: Annotated[Path | None, typer.Option(help="Draw the route or the flight: a PNG, SVG or PDF file.")] = None,
     fly: Annotated[bool, typer.Option("--fly", help="Fly the route in simulation, from take-off to landing.")] = False,
     height: Annotated[
@@ -51,21 +53,22 @@ def go(
 
         check_picture_path(draw)
     with Site.open(folder, device=device) as site:
-        trip, building, memory = site.go(text, start, heading, user), site.building, site.memory
+        trip = site.go(text, start, heading, user, avoid=avoided(avoid))
+        building, roads, memory = site.building, site.roads(avoided(avoid)), site.memory
     if not as_json:
         _print_trip(building, trip)
         if not (trip.sure or fly):
-            print("Not sure: ask before moving.")
+            say("Not sure: ask before moving.")
     flight = None
     try:
-        flight = fly_trip(building, trip, settings, confirmed=yes) if fly else None
+        flight = fly_trip(roads, trip, settings, confirmed=yes) if fly else None
     finally:  # The trip was made, and can be corrected, even if it is not flown.
         if as_json:
             print_json(trip.as_json() | ({"flight": flight and flight.summary()} if fly else {}))
     if flight and not as_json:
-        print(describe_flight(flight))
+        say(*describe_flight(flight).splitlines())
     if draw and flight:
-        draw_flights(building, memory, [flight], text, draw)
+        draw_flights(building, memory, [flight], text, draw, trip.stops)
     elif draw:
         draw_trip(building, memory, trip, draw)
     if flight and not flight.arrived:
@@ -73,10 +76,10 @@ def go(
 
 
 def _print_trip(building: Building, trip: Trip) -> None:
-    print(f"Trip {trip.id}: to {building.label(trip.goal)}, confidence {trip.confidence:.0%}.")
-    print("Route: " + " > ".join(trip.route))
+    say(f"Trip {trip.id}: to {building.label(trip.goal)}, confidence {trip.confidence:.0%}.")
+    say("Route: " + " > ".join(trip.route))
     if trip.alternatives:
-        print("Otherwise: " + ", ".join(f"{building.label(place)} {share:.0%}" for place, share in trip.alternatives))
+        say("Otherwise: " + ", ".join(f"{building.label(place)} {share:.0%}" for place, share in trip.alternatives))
 
 
 @commands.command()
@@ -104,7 +107,7 @@ def feedback(
             place = site.layout.label(given.goal or given.stop)
             message = f"Saved: the request of trip {trip} {'does not mean' if wrong else 'means'} {place}."
             message += " It waits until the robot finds a route there." if given.waiting else ""
-    print_result(document, message, as_json=as_json)
+    print_result(document, [message], as_json=as_json)
 
 
 @commands.command()
@@ -115,13 +118,13 @@ def status(folder: SiteArgument, as_json: JsonOption = False) -> None:
     if as_json:
         print_json(state)
         return
-    print(f"Building: {state['building']}, {state['visited']} of {state['places']} places in memory")
-    print(f"Trips:    {state['trips']}")
-    print(f"Feedback: {state['feedback']} ({state['waiting']} waiting; {state['withdrawn']} more withdrawn)")
+    say(f"Building: {state['building']}, {state['visited']} of {state['places']} places in memory")
+    say(f"Trips:    {state['trips']}")
+    say(f"Feedback: {state['feedback']} ({state['waiting']} waiting; {state['withdrawn']} more withdrawn)")
     for item in state["waiting_feedback"][:_WAITING_SHOWN]:
-        print(f"  trip {item['trip']} waits until {item['goal']} is linked to {item['start']}")
+        say(f"  trip {item['trip']} waits until {item['goal']} is linked to {item['start']}")
     if trips := state["feedback_on_removed_places"]:
-        print(f"  on places that the map no longer has: trips {', '.join(map(str, trips[:_WAITING_SHOWN]))}")
+        say(f"  on places that the map no longer has: trips {', '.join(map(str, trips[:_WAITING_SHOWN]))}")
     for model in state["models"]:
         mark = " (in use)" if model["version"] == state["model"] else ""
-        print(f"Model {model['version']}{mark}, {model['time']} UTC: {model['summary']}")
+        say(f"Model {model['version']}{mark}, {model['time']} UTC: {model['summary']}")

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from homing.site.storage.database import Database, Row
@@ -44,6 +45,12 @@ class MapTables:
 
     def revision(self) -> int:
         return self._database.value("SELECT map_revision FROM site")
+
+    def id_shifts(self) -> int:
+        return self._database.value("SELECT id_shifts FROM site")
+
+    def count_id_shift(self) -> None:
+        self._database.run("UPDATE site SET id_shifts = id_shifts + 1")
 
     def place_count(self) -> int:
         deleted = "SELECT count(*) FROM places WHERE id IN deleted_places"
@@ -102,12 +109,8 @@ class MapTables:
         return self._database.read(lambda row: FloorPicture(png=row[1], **with_tuples(row[0])), query)
 
     def lost_places(self) -> list[Place]:
-        return self._database.read(
-            lambda row: Place(
-                row[0], (float(row[1]), float(row[2]), float(row[3])), None, row[4], has_generated_id=True
-            ),
-            "SELECT id, x, y, z, floor FROM lost_places",
-        )
+        query = "SELECT id, x, y, z, NULL, floor, '[]', 0.0, '{}', NULL FROM lost_places"
+        return [replace(place, has_generated_id=True) for place in self._database.read(_place, query)]
 
     def visits_after(self, visit_id: int) -> list[tuple[int, str]]:
         return self._database.run("SELECT id, place FROM visits WHERE id > ? ORDER BY id", visit_id)

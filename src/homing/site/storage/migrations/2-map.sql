@@ -1,5 +1,6 @@
 ALTER TABLE site ADD COLUMN avoid TEXT NOT NULL DEFAULT '[]'; -- JSON: the kinds of link that trips keep off
 ALTER TABLE site ADD COLUMN block_lapse_s REAL NOT NULL DEFAULT 1800;
+ALTER TABLE site ADD COLUMN id_shifts INTEGER NOT NULL DEFAULT 0; -- how many revised maps have changed places' ids
 
 -- An origin is 'map' for the map file, 'robot' for a robot's report, or 'operator'.
 ALTER TABLE places ADD COLUMN origin TEXT NOT NULL DEFAULT 'map';
