@@ -31,7 +31,7 @@ class Waypoint(_Pose):
 
     def at(self, place: str, *, is_stop: bool, next_link: LinkKind | None) -> Self:
         """The same pose, as a part of a route."""
-        waypoint = self._make(self)
+        waypoint = type(self)(*self)
         waypoint.place, waypoint.is_stop, waypoint.next_link = place, is_stop, next_link
         return waypoint
 
