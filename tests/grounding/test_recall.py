@@ -1,8 +1,8 @@
 import pytest
 
+from homing.grounding.feedback import Feedback
 from homing.grounding.recall.recall import Recall
 from homing.language.encoder import load_encoder
-from homing.learning.feedback import Feedback
 from homing.navigation.memory import Memory
 from homing.navigation.planner.model import Model
 from homing.navigation.planner.planner import Planner

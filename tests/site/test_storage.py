@@ -8,7 +8,7 @@ import pytest
 
 from homing import Building, Move, Observation, Place, Site, View
 from homing.grounding.answer import Answer, Stop
-from homing.learning.feedback import Feedback
+from homing.grounding.feedback import Feedback
 from homing.navigation.memory import observe
 from homing.navigation.trips import Request
 from homing.site.storage.database import StorageError

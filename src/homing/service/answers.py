@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from homing.grounding.answer import Intent
-from homing.learning.feedback import Verdict
+from homing.grounding.feedback import Verdict
 from homing.world.building import LinkKind
 
 Point = Annotated[list[float], Field(min_length=3, max_length=3)]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from homing.errors import InputError, SiteError
-from homing.learning.feedback import Feedback, Verdict
+from homing.grounding.feedback import Feedback, Verdict
 from homing.site.mapping import SiteMap
 from homing.site.storage.feedback import FeedbackRecord
 from homing.site.storage.store import Store

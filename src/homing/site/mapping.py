@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from homing.errors import SiteError
-from homing.learning.feedback import Feedback
+from homing.grounding.feedback import Feedback
 from homing.navigation.memory import Memory, Observation, observe
 from homing.site.reporting import store_report
 from homing.site.roads import Avoid, Roads, kinds_to_avoid

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from homing.grounding.answer import SURE_CONFIDENCE, Answer, Stop
+from homing.grounding.feedback import Feedback
 from homing.grounding.taught import TaughtName
 from homing.language.text import name_key
-from homing.learning.feedback import Feedback
 from homing.site.storage.store import Store
 from homing.site.storage.taught import EVERYONE, NOBODY, Naming, StoredNaming, audience_of
 

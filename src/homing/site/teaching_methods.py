@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from homing.grounding.feedback import Feedback
 from homing.grounding.taught import TaughtName
-from homing.learning.feedback import Feedback
 from homing.site import curating
 from homing.site.correcting import Correcting
 from homing.site.map_methods import MapMethods

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from homing.grounding.feedback import Feedback
 from homing.hardware import pick_device
 from homing.language.wording import read_wording
 from homing.learning.adapting.checks import Candidate
 from homing.learning.adapting.default import adapt_by_default
 from homing.learning.adapting.paper import adapt_by_the_paper
 from homing.learning.backbones import AnyModel
-from homing.learning.feedback import Feedback
 from homing.navigation.memory import Memory
 from homing.progress import Progress
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 
 import torch
 
+from homing.grounding.feedback import Feedback
 from homing.learning.adapting.checks import Candidate, vet
 from homing.learning.adapting.exams import Exam
 from homing.learning.adapting.update import SITE_PASSES, Update
 from homing.learning.backbones import AnyModel
 from homing.learning.corrections import Correction
-from homing.learning.feedback import Feedback
 from homing.learning.planner.fine_tuning import fine_tune
 from homing.learning.replay import Replay
 from homing.learning.resolving.guidance import as_heard

@@ -6,12 +6,12 @@ from typing import Any
 import torch
 
 from homing.errors import InputError
+from homing.grounding.feedback import Feedback
 from homing.learning.adapting.checks import Candidate, vet
 from homing.learning.adapting.update import SITE_PASSES, Update
 from homing.learning.backbones import AnyModel
 from homing.learning.corrections import PAPER_ROUTE_PLACES, Correction, correct
 from homing.learning.experts import ExpertKind
-from homing.learning.feedback import Feedback
 from homing.learning.replay import Replay
 from homing.learning.resolving.guidance import as_heard
 from homing.navigation.memory import Memory

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from homing.grounding.feedback import Feedback
 from homing.language.encoder import EncodedText, load_encoder
 from homing.language.wording import personalise
-from homing.learning.feedback import Feedback
 from homing.learning.planner.lessons import Exercise, Journey, Lesson, encode_in_bulk, lessons_of, thin_out
 from homing.learning.planner.optimising import Optimiser, logits_of
 from homing.learning.replay import Replay

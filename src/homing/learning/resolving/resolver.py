@@ -8,9 +8,9 @@ from itertools import filterfalse
 import numpy as np
 from numpy.typing import NDArray
 
+from homing.grounding.feedback import Feedback
 from homing.language.wording import Wording, read_wording
 from homing.language.words import ANY_PLACE, OWN_PLACE, is_level
-from homing.learning.feedback import Feedback
 from homing.learning.resolving.gazetteer import Gazetteer
 from homing.learning.resolving.odds import (
     CORRECTED,

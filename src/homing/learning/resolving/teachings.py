@@ -6,10 +6,10 @@ from heapq import merge
 from itertools import count, groupby, islice
 from typing import NamedTuple
 
+from homing.grounding.feedback import Feedback
 from homing.language.spelling import Speller
 from homing.language.wording import Wording, read_wording
 from homing.language.words import OWN_PLACE
-from homing.learning.feedback import Feedback
 from homing.navigation.trips import Request
 from homing.world.geometry import turn_deg
 

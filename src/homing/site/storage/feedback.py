@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from homing.learning.feedback import Feedback, Verdict
+from homing.grounding.feedback import Feedback, Verdict
 from homing.navigation.trips import Request
 from homing.site.storage.database import Database, Row
 from homing.site.storage.trips import read_stops

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from homing.errors import InputError
 from homing.grounding.answer import SURE_CONFIDENCE, Answer, Stop
+from homing.grounding.feedback import Verdict
 from homing.language.text import user_key
-from homing.learning.feedback import Verdict
 from homing.navigation.trips import Alternative, Request
 from homing.site.storage.database import Database, Row
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from homing.grounding.feedback import Feedback
 from homing.hardware import pick_device
 from homing.learning.adapting.candidates import make_candidate
 from homing.learning.adapting.update import Update
@@ -11,7 +12,6 @@ from homing.learning.backbones import AnyModel, navigator_of
 from homing.learning.corpus import Corpus
 from homing.learning.corrections import correct
 from homing.learning.experts import ExpertKind
-from homing.learning.feedback import Feedback
 from homing.learning.planner.dagger import encode_once
 from homing.learning.planner.entropy import minimise_entropy
 from homing.learning.resolving.guidance import Guided

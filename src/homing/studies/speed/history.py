@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from homing.grounding.answer import Answer, Stop
+from homing.grounding.feedback import Feedback
 from homing.language.encoder import load_encoder
-from homing.learning.feedback import Feedback
 from homing.navigation.trips import Request
 from homing.site.site import Site
 from homing.site.storage.models import FIRST_MODEL
