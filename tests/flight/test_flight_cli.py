@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 from homing.cli.app import app
 from homing.errors import HomingError
 from homing.flight import plan
-from homing.flight.mission import fly_in_simulation, lay_out, outdoor_condition
+from homing.flight.layout import lay_out
+from homing.flight.mission import fly_in_simulation, outdoor_condition
 from homing.flight.pilots.models import load_model, save_model
 
 

@@ -92,3 +92,11 @@ def test_the_governor_approaches_a_jump_gently_and_without_overshoot(goal_m, jum
 def test_the_governor_caps_a_runaway_reference():
     positions_m = govern(lambda t: (8 * t**2, 0, 0), 400)
     assert peak(positions_m, 1) <= TOP_SPEED_MPS * 1.001 and peak(positions_m, 2) <= 7.001
+
+
+@pytest.mark.parametrize("goal_m", [(0.3, 0, 0), (8, 0, 0), (1, 0, 4)])
+def test_a_move_keeps_to_limits_on_jerk_and_vertical_acceleration(goal_m):
+    positions_m = TrajectoryBuilder((0, 0, 0), vertical_mps2=0.7, jerk_mps3=3).through(goal_m, 2).build().positions_m
+    np.testing.assert_allclose(positions_m[-1], goal_m, atol=1e-9)
+    assert np.abs(np.diff(positions_m[:, 2], 2)).max() / 0.02**2 <= 0.701
+    assert np.linalg.norm(np.diff(positions_m, 3, axis=0), axis=1).max() / 0.02**3 <= 3.001

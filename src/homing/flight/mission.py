@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, assert_never
 
 import numpy as np
 import torch
@@ -11,11 +9,12 @@ import torch
 from homing.errors import InputError
 from homing.flight import plan as steps
 from homing.flight.pilot import Heading, Pilot
+from homing.flight.record import Flight
 from homing.flight.simulation.conditions import Condition, draw_physics
 from homing.flight.simulation.one_vehicle import OneVehicle
 from homing.flight.simulation.scoring import SOFT_LANDING_MPS
 from homing.flight.simulation.simulator import hovering, seeded
-from homing.flight.trajectory import Array, Trajectory, TrajectoryBuilder
+from homing.flight.trajectory import Array, Trajectory
 from homing.flight.vehicle import GRAVITY_MPS2, MASS_KG, MAX_THRUST_N, TICK_S, ticks_in
 from homing.progress import Progress, silent
 
@@ -23,40 +22,6 @@ SETTLING_S = 1.0
 STRONGEST_WIND_MPS = 30.0
 GUST_SHARE = 0.15
 NEAR_GROUND_M = 0.15
-
-
-@dataclass(frozen=True)
-class Flight:
-    """One simulated flight. Series have a row for each tick, and `crash` and `handover` say what went wrong."""
-
-    reference_m: Array
-    positions_m: Array
-    thrusts_n: Array
-    landed: bool
-    touchdown_mps: float | None
-    crash: str | None
-    handover: str | None
-
-    @property
-    def times_s(self) -> Array:
-        return np.arange(len(self.positions_m)) * TICK_S
-
-    @property
-    def errors_m(self) -> Array:
-        return np.linalg.norm(self.positions_m - self.reference_m, axis=1)
-
-    def summary(self) -> dict[str, Any]:
-        return {
-            "success": self.crash is None,
-            "duration_s": round(float(self.times_s[-1]), 2),
-            "rms_error_m": round(math.sqrt(np.mean(self.errors_m**2)), 4),
-            "max_error_m": round(float(self.errors_m.max()), 4),
-            "end": self.positions_m[-1].round(3).tolist(),
-            "landed": self.landed,
-            "touchdown_mps": self.touchdown_mps,
-            "crash": self.crash,
-            "handover": self.handover,
-        }
 
 
 def outdoor_condition(wind_mps: float = 0.0, payload_kg: float = 0.0) -> Condition:
@@ -70,34 +35,6 @@ def outdoor_condition(wind_mps: float = 0.0, payload_kg: float = 0.0) -> Conditi
     return Condition(
         wind_mps=wind_mps, gust_mps=GUST_SHARE * wind_mps, mass_scale=mass_scale, noise_scale=1, delay_s=TICK_S
     )
-
-
-def lay_out(plan: steps.Plan) -> tuple[Trajectory, Callable[[float], float]]:
-    """The plan's position and heading as functions of time."""
-    builder = TrajectoryBuilder(plan.start)
-    times_s, headings_deg = [0.0], [steps.START_HEADING_DEG]
-    for step in plan.steps:
-        if builder.position_m[2] < 0 and not isinstance(step, steps.Hold | steps.Land):
-            builder.through(builder.position_m * [1, 1, 0], 1.0)  # A landing leaves the reference underground.
-        match step:
-            case steps.Hold():
-                if builder.position_m[2] == 0:
-                    builder.land(builder.position_m)  # Wait with the thrust cut, not floating on the ground.
-                times_s += [builder.time_s, builder.wait(step.duration_s).time_s]
-                headings_deg += [headings_deg[-1], headings_deg[-1] + step.turn_deg]
-            case steps.GoTo():
-                builder.through(step.target, step.speed_mps)
-            case steps.Path():
-                builder.through(step.waypoints, step.speed_mps)
-            case steps.Orbit():
-                builder.through(step.entry, step.speed_mps)
-                builder.orbit(step.centre, step.laps, step.speed_mps, clockwise=step.clockwise)
-                builder.through(step.target, step.speed_mps)
-            case steps.Land():
-                builder.through([*step.target[:2], builder.position_m[2]], 1.0).land(step.target, step.speed_mps)
-            case _:
-                assert_never(step)
-    return builder.build(), lambda time_s: float(np.interp(time_s, times_s, headings_deg))
 
 
 def fly_in_simulation(

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from homing.flight.mission import Flight
+from homing.flight.record import Flight
 
 WANTED_STYLE: dict[str, Any] = {"color": "0.25", "linestyle": (0, (4, 3)), "linewidth": 1.0, "zorder": 3}
 
@@ -13,7 +13,10 @@ WANTED_STYLE: dict[str, Any] = {"color": "0.25", "linestyle": (0, (4, 3)), "line
 def draw_flight(flight: Flight, title: str) -> Figure:
     figure = Figure(figsize=(10, 5), layout="constrained")
     figure.suptitle(textwrap.shorten(title, 120, placeholder="..."), parse_math=False)
-    axes = figure.subplot_mosaic([["map", "height"], ["map", "error"], ["map", "thrust"]])
+    series = {"height": ("m", flight.positions_m[:, 2]), "error": ("cm", 100 * flight.errors_m)}
+    if len(flight.thrusts_n):  # There are none where an autopilot chose the thrust.
+        series["thrust"] = "N", flight.thrusts_n
+    axes = figure.subplot_mosaic([["map", name] for name in series])
     plan, times_s = axes["map"], flight.times_s
     plan.plot(*flight.reference_m.T[:2], label="planned", **WANTED_STYLE)
     plan.plot(*flight.positions_m.T[:2], linewidth=2.5, alpha=0.8, label="flown")
@@ -24,14 +27,10 @@ def draw_flight(flight: Flight, title: str) -> Figure:
     plan.set_aspect("equal", adjustable="datalim")
     plan.legend(frameon=False, ncols=4, loc="lower center", bbox_to_anchor=(0.5, 1))
     axes["height"].plot(times_s, flight.reference_m[:, 2], **WANTED_STYLE)
-    for name, unit, values in [
-        ("height", "m", flight.positions_m[:, 2]),
-        ("error", "cm", 100 * flight.errors_m),
-        ("thrust", "N", flight.thrusts_n),
-    ]:
+    for name, (unit, values) in series.items():
         axes[name].plot(times_s, values, linewidth=2.5 if name == "height" else 1, alpha=0.8)
         axes[name].set(ylabel=f"{name} ({unit})", ylim=(0, 1.1 * values.max() + 0.01))
-    axes["thrust"].set_xlabel("time (s)")
+    axes[name].set_xlabel("time (s)")
     for panel in axes.values():
         panel.grid(alpha=0.25)
     return figure

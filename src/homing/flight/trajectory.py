@@ -63,11 +63,13 @@ class _Pace:
     ramp_s: float
 
     @classmethod
-    def within(cls, length_m: float, speed_mps: float, acceleration_mps2: float) -> Self:
+    def within(cls, length_m: float, speed_mps: float, acceleration_mps2: float, jerk_mps3: float) -> Self:
         if not 0 < speed_mps < math.inf:
             raise InputError(f"A speed must be positive and finite, not {speed_mps}.")
         speed_mps = min(speed_mps, math.sqrt(length_m * acceleration_mps2 / 1.5), length_m / SHORTEST_RAMP_S)
-        return cls(length_m, speed_mps, max(1.5 * speed_mps / acceleration_mps2, SHORTEST_RAMP_S))
+        speed_mps = min(speed_mps, (length_m**2 * jerk_mps3 / 6) ** (1 / 3))
+        ramp_s = max(1.5 * speed_mps / acceleration_mps2, math.sqrt(6 * speed_mps / jerk_mps3), SHORTEST_RAMP_S)
+        return cls(length_m, speed_mps, ramp_s)
 
     @property
     def duration_s(self) -> float:
@@ -88,14 +90,23 @@ def ramped_time(times_s: Array, ramp_s: float) -> Array:
 class TrajectoryBuilder:
     """Chain `wait`, `through`, `orbit` and `land`, then `build`."""
 
-    def __init__(self, start_m: ArrayLike, *, acceleration_mps2: float = 3.0, corner_m: float = 0.05) -> None:
-        if not (0 < acceleration_mps2 < math.inf and 0 <= corner_m < math.inf):
+    def __init__(
+        self,
+        start_m: ArrayLike,
+        *,
+        acceleration_mps2: float = 3.0,
+        corner_m: float = 0.05,
+        vertical_mps2: float = math.inf,
+        jerk_mps3: float = math.inf,
+    ) -> None:
+        """`vertical_mps2` and `jerk_mps3` limit each move's vertical acceleration, and its jerk along its way."""
+        if not (0 < acceleration_mps2 < math.inf and vertical_mps2 > 0 and jerk_mps3 > 0 and 0 <= corner_m < math.inf):
             raise InputError("The acceleration limit must be positive, and the corner distance not negative.")
         self.position_m = self._start_m = as_point(start_m, "start")
         self.time_s = 0.0
         # Two accelerations at right angles can act at once: on a corner, and along and across a circle.
         self._acceleration_mps2 = acceleration_mps2 / math.sqrt(2)
-        self._corner_m = corner_m
+        self._corner_m, self._vertical_mps2, self._jerk_mps3 = corner_m, vertical_mps2, jerk_mps3
         self._moves: list[tuple[float, _Pace, Callable[[Array], Array]]] = []
 
     def wait(self, duration_s: float) -> Self:
@@ -113,7 +124,8 @@ class TrajectoryBuilder:
             leg_m = as_point(waypoint_m, "waypoint") - self.position_m
             length_m = math.hypot(*leg_m)
             if length_m > 1e-6:
-                leg = _Pace.within(length_m, speed_mps, self._acceleration_mps2), leg_m / length_m
+                along_mps2 = min(self._acceleration_mps2, self._vertical_mps2 * length_m / max(abs(leg_m[2]), 1e-12))
+                leg = _Pace.within(length_m, speed_mps, along_mps2, self._jerk_mps3), leg_m / length_m
                 self.time_s -= self._overlap_s(*previous, *leg) if previous else 0.0
                 self._add_line(*leg)
                 previous = leg
@@ -131,7 +143,9 @@ class TrajectoryBuilder:
             return np.stack([chords_m.real, chords_m.imag, np.zeros_like(distances_m)], axis=1)
 
         speed_mps = min(speed_mps, math.sqrt(1.2 * self._acceleration_mps2 * radius_m))
-        self._add(_Pace.within(math.tau * radius_m * laps, speed_mps, self._acceleration_mps2), displacement_m)
+        speed_mps = min(speed_mps, (self._jerk_mps3 * radius_m**2 / 2) ** (1 / 3))  # The turn takes half the jerk.
+        pace = _Pace.within(math.tau * radius_m * laps, speed_mps, self._acceleration_mps2, self._jerk_mps3)
+        self._add(pace, displacement_m)
         return self
 
     def land(self, pad_m: ArrayLike, speed_mps: float = 1.0) -> Self:

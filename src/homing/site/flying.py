@@ -10,8 +10,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from homing.errors import InputError
-from homing.flight.mission import Flight, fly_in_simulation, outdoor_condition
+from homing.flight.mission import fly_in_simulation, outdoor_condition
 from homing.flight.pilots.models import load_model
+from homing.flight.record import Flight
 from homing.flight.simulation.scoring import PAD_RADIUS_M
 from homing.flight.simulation.simulator import seeded
 from homing.flight.track import Track

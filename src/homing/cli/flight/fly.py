@@ -86,7 +86,8 @@ def fly(
             print_json(plan.to_json())
         return
 
-    from homing.flight.mission import fly_in_simulation, lay_out, outdoor_condition
+    from homing.flight.layout import lay_out
+    from homing.flight.mission import fly_in_simulation, outdoor_condition
     from homing.flight.picture import draw_flight
     from homing.pictures import check_picture_path, save_picture
 

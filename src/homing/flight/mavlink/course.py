@@ -6,8 +6,8 @@ from typing import Self
 
 from homing.errors import InputError
 from homing.flight.commands import CommandRefusedError, parse_command
+from homing.flight.layout import lay_out
 from homing.flight.mavlink.preflight import Vehicle
-from homing.flight.mission import lay_out
 from homing.flight.plan import Geofence, GoTo, Hold, Land, Plan
 from homing.flight.trajectory import Trajectory
 

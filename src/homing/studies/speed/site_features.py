@@ -10,7 +10,8 @@ from pathlib import Path
 from time import sleep
 
 from homing.flight.commands import parse_command
-from homing.flight.mission import fly_in_simulation, lay_out, outdoor_condition
+from homing.flight.layout import lay_out
+from homing.flight.mission import fly_in_simulation, outdoor_condition
 from homing.site.exporting import feedback_as_episodes
 from homing.site.flying import fly_route
 from homing.site.site import Site
