@@ -1,6 +1,7 @@
 """Finding the places of an earlier map on a revised one, whose generated ids, and even frame, may have shifted."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -17,6 +18,7 @@ SAME_SPOT_M = 0.25
 NEAR_SPOT_M = 2.0
 _SAME_WAY_M, _SAME_WAY_COSINE = 0.75, 0.7
 _CLEARLY_BETTER = 0.7
+_NUMBERED = re.compile(r"([npvw]|wp|node|point|vertex|waypoint)?[ _-]?\d+", re.IGNORECASE)
 
 
 class _Shift(NamedTuple):
@@ -145,7 +147,8 @@ def _fitted(floor: int | str | None, pairs: list[tuple[Place, Place]]) -> _Shift
 
 
 def _is_numbered(place: Place) -> bool:
-    return not place.name and place.id[-1].isdigit()
+    """As an editor numbers its nodes: 17, n17, WayPoint17 or L1_17. An id such as room17 was chosen."""
+    return not place.name and bool(_NUMBERED.fullmatch(place.id.removeprefix(f"{place.floor}_")))
 
 
 def _is_at(place: Place, spot: Place) -> bool:
