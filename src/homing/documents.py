@@ -2,10 +2,11 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, TypeAdapter, ValidationError
+from pydantic import BaseModel, BeforeValidator, TypeAdapter, ValidationError
 
 from homing.errors import InputError
 
@@ -67,6 +68,21 @@ def check_document(document: object, schema: TypeAdapter[Parsed], source: str) -
         field = "".join(f"[{part}]" if isinstance(part, int) else f".{part:.80}" for part in first["loc"]).lstrip(".")
         problem = "should be an object with named fields" if first["type"] == "model_type" else first["msg"]
         raise InputError(f"{source}: {field or 'the top level'}: {problem.removeprefix('Value error, ')}.") from error
+
+
+def unread_keys(model: BaseModel) -> list[str]:
+    """The keys that a model with `extra="allow"` has no field for, and those within its lists, as `links.cost`."""
+    keys = list(model.model_extra or ())
+    for name, value in vars(model).items():
+        if isinstance(value, list) and value and isinstance(value[0], BaseModel):
+            keys += dict.fromkeys(f"{name}.{key}" for item in value for key in unread_keys(item))
+    return keys
+
+
+def unread_note(path: Path, keys: Iterable[str]) -> list[str]:
+    """A sentence that names them, if there are any."""
+    listed = ", ".join(dict.fromkeys(filter(None, keys)))
+    return [f"These keys of {path.name} are not read: {listed:.2000}."] if listed else []
 
 
 def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -161,7 +161,7 @@ def test_reads_an_open_rmf_map(tmp_path):
         (rmf(measurements=[]), "no measurement"),
         ("levels: [", "not valid YAML"),
         ("[" * 100_000, "nest"),
-        ("image: map.pgm", "levels"),
+        ("colour: red", "no known format.*Open-RMF.*levels"),
         ("levels:\n  L1: {}\n  L1: {}", "line 3: 'L1' is given twice"),
         ("levels: !!map [x]", "a mapping was expected"),
         ("levels:\n\tL1: {}", "line 2"),

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from homing.errors import InputError
+from homing.printable import printable
 from homing.world.geometry import Position
 from homing.world.locating import Locator
 
@@ -29,6 +30,7 @@ MAX_FLOOR = 10**9
 MAX_ABOVE_FLOOR_M = 10.0
 MAX_YAW = 6.3  # a full turn, rounded up
 MAX_COORDINATE_M = 1e8
+ASSUMED_STOREY_M = 4.0  # where a map gives no heights
 STOREY_HEIGHT_M = 2.2  # the least height between two floors
 
 
@@ -93,6 +95,9 @@ class FloorPicture(NamedTuple):
     metres_per_pixel: float
     yaw: float = 0.0
     """How far the image is turned about that corner, in radians anticlockwise."""
+    robot_radius_m: float | None = None
+    """What an occupancy map's links are clear for. A drawing has none."""
+    has_keepout: bool = False
 
 
 class Building:
@@ -150,7 +155,7 @@ class Building:
         from homing.world.formats.readers import MapOptions, read_building
 
         options = MapOptions(
-            scan, _paths(labels), graph, robot_radius_m, _paths(keepout), tuple(floors or ()), tuple(lifts or ())
+            scan, _paths(labels), graph, robot_radius_m, _paths(keepout), _names(floors), _names(lifts)
         )
         return read_building(_paths(path), options)
 
@@ -194,7 +199,7 @@ class Building:
     def label(self, place_id: str) -> str:
         """A place as people would know it."""
         name = self.places[place_id].name if place_id in self.places else None
-        return f"{place_id} ({name})" if name and name != place_id else place_id
+        return printable(f"{place_id} ({name})" if name and name != place_id else place_id)
 
     def locate(self, reference: PlaceReference) -> str:
         """The id of the one place that is meant."""
@@ -231,6 +236,10 @@ class Building:
 
 def _paths(files: Files | None) -> tuple[Path, ...]:
     return (Path(files),) if isinstance(files, str | PathLike) else tuple(map(Path, files or ()))
+
+
+def _names(given: Sequence[int | str] | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given or ()))
 
 
 def check_count(count: int, most: int, things: str) -> None:

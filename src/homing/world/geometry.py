@@ -12,3 +12,8 @@ def heading_between_deg(source: Position, target: Position) -> float:
 def turn_deg(from_heading_deg: float, to_heading_deg: float) -> float:
     """The shorter turn, in [-180, 180). Positive is to the right."""
     return (to_heading_deg - from_heading_deg + 180) % 360 - 180
+
+
+def yaw_of_quaternion(x: float, y: float, z: float, w: float) -> float | None:
+    """Radians anticlockwise from +x. ROS leaves an orientation that was never set as four zeros."""
+    return math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z) if any((x, y, z, w)) else None

@@ -15,11 +15,12 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    FiniteFloat,
     TypeAdapter,
     model_validator,
 )
 
-from homing.documents import Id, check_document, parse_json, read_bytes
+from homing.documents import Id, check_document, unread_keys, unread_note
 from homing.errors import InputError
 from homing.files import write_atomically
 from homing.world.building import (
@@ -29,7 +30,6 @@ from homing.world.building import (
     MAX_LABEL_CHARACTERS,
     MAX_LINKS,
     MAX_PHOTOS,
-    MAX_PLACES,
     MAX_VIEW_CHARACTERS,
     MAX_VIEWS,
     Building,
@@ -41,7 +41,6 @@ from homing.world.building import (
     View,
     check_count,
 )
-from homing.world.formats.nav2 import building_of_graph, check_node_count
 
 _Metres = Annotated[float, Field(allow_inf_nan=False, ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 _Degrees = Annotated[float, Field(allow_inf_nan=False)]
@@ -107,7 +106,8 @@ class _Place(_Entry):
         views = tuple(View(view.text, view.heading_deg, view.elevation_deg) for view in self.sees)
         photos = [Photo(folder / self.photo)] if self.photo else []
         photos += [Photo(folder / photo.file, photo.heading_deg) for photo in self.photos]
-        plain = {key: getattr(self, key) for key in _PLAIN_FIELDS} | {"aliases": tuple(dict.fromkeys(self.aliases))}
+        plain = {key: getattr(self, key) for key in _PLAIN_FIELDS}
+        plain["aliases"] = tuple(dict.fromkeys(self.aliases))
         return Place(self.id, (x, y, z), self.name or None, views=views, photos=tuple(photos), **plain)
 
 
@@ -130,7 +130,9 @@ class _Picture(_Entry):
     png: Base64Bytes
     origin: tuple[_Metres, _Metres]
     metres_per_pixel: float = Field(gt=0, le=MAX_COORDINATE_M)
-    yaw: _Degrees = 0.0
+    yaw: FiniteFloat = 0.0
+    robot_radius_m: float | None = Field(default=None, ge=0, le=MAX_COORDINATE_M)
+    has_keepout: bool = False
 
 
 class BuildingDocument(_Entry):
@@ -154,18 +156,14 @@ class BuildingDocument(_Entry):
         return Building(self.name or default_name, places, agreed.values(), (), pictures)
 
 
-def read_json_building(path: Path) -> Building:
-    """Homing's own file, or a Nav2 graph, which is often saved as `.json` too."""
-    content = read_bytes(path)
-    check_count(content.count(b'"position":'), MAX_PLACES, "places")  # parsing takes ten times the file's memory
-    check_node_count(content)
-    document = parse_json(content, str(path))
-    if isinstance(document, dict) and "features" in document and "places" not in document:
-        return building_of_graph(document, path)
-    if isinstance(document, dict) and isinstance(links := document.get("links"), list):
+def building_of_document(document: dict[str, Any], path: Path) -> Building:
+    if isinstance(links := document.get("links"), list):
         one_way = sum(isinstance(link, dict) and bool(link.get("one_way")) for link in links)
         check_count(2 * len(links) - one_way, MAX_LINKS, "one-way links")
-    return check_document(document, TypeAdapter(BuildingDocument), str(path)).build(path.stem, path.parent)
+    checked = check_document(document, TypeAdapter(BuildingDocument), str(path))
+    building = checked.build(path.stem, path.parent)
+    building.notes = tuple(unread_note(path, unread_keys(checked)))
+    return building
 
 
 def write_json_building(building: Building, path: Path) -> None:

@@ -15,9 +15,14 @@ def frames_of(document: Map, path: Path) -> tuple[dict[str, ToMetres], list[str]
     """Each level's frame, and notes. Measurements scale one level, and fiducials align the rest to it."""
     if document.coordinate_system == "cartesian_meters":
         return dict.fromkeys(document.levels, complex), []
+    if document.coordinate_system == "wgs84":
+        from homing.world.formats.open_rmf.projection import projection_of
+
+        project, notes = projection_of(document, path)
+        return dict.fromkeys(document.levels, project), notes
     if document.coordinate_system != "reference_image":
         raise InputError(
-            f"{path} uses {document.coordinate_system:.80} coordinates. Use reference_image or cartesian_meters."
+            f"{path} uses {document.coordinate_system:.80} coordinates. Use reference_image, cartesian_meters or wgs84."
         )
     reference_name = document.reference_name
     reference = document.levels.get(reference_name)

@@ -3,23 +3,30 @@
 import cmath
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import pairwise, product
+from math import inf
 from pathlib import Path
+from typing import Any
 
 from homing.errors import InputError
-from homing.world.building import Building, Link, Place, View
+from homing.world.building import Building, Link, Place
+from homing.world.formats.open_rmf.drawings import drawings_of
 from homing.world.formats.open_rmf.frames import ToMetres, frames_of
 from homing.world.formats.open_rmf.furniture import furnished
-from homing.world.formats.open_rmf.schema import Edge, Lift, Map, Vertex, parameter_of, read_map_file
+from homing.world.formats.open_rmf.nav_graph import building_of_nav_graph, is_nav_graph
+from homing.world.formats.open_rmf.schema import Edge, Lift, Map, Vertex, parameter_of, parse_map
+from homing.world.formats.open_rmf.vertices import in_lift, lift_links, vertex_place
 
-_MOST_IN_CABIN = 20
+_SHAFT_GAP_M = 0.05
 _Key = tuple[str, int]
 """A vertex's level, and its index there."""
 
 
-def read_open_rmf_map(path: Path, graph: int | None = None) -> Building:
-    document = read_map_file(path)
+def building_of_open_rmf(parsed: dict[str, Any], path: Path, graph: int | None = None) -> Building:
+    if is_nav_graph(parsed):
+        if graph is not None:
+            raise InputError(f"{path} is one exported graph, so there is no other to choose.")
+        return building_of_nav_graph(parsed, path)
+    document = parse_map(parsed, path)
     graphs = sorted({parameter_of(lane, "graph_idx") for level in document.levels.values() for lane in level.lanes})
     if not graphs or (graph is not None and graph not in graphs):
         raise InputError(f"{path} has no lanes" + (f" in graph {graph}. Its graphs are {graphs}." if graphs else "."))
@@ -38,12 +45,12 @@ def read_open_rmf_map(path: Path, graph: int | None = None) -> Building:
     for lift_name, lift in document.lifts.items():
         stops = _lift_stops(lift_name, lift, document, frames, vertices)
         for key in (key for stop in stops for key in stop):
-            places[key] = replace(places[key], views=(*places[key].views, View("a lift, elevator doors")))
-        for one, other in (pair for below, above in pairwise(stops) for pair in product(below, above)):
-            links += [Link(places[one].id, places[other].id, "lift"), Link(places[other].id, places[one].id, "lift")]
+            places[key] = in_lift(places[key])
+        links += lift_links(lift_name, [[places[key].id for key in stop] for stop in stops])
     if graph is None and len(graphs) > 1:
         notes.append(f"Lane graphs {', '.join(map(str, graphs))} are joined. --graph N keeps one fleet's.")
-    return Building(document.name or path.name.split(".")[0], places.values(), links, notes)
+    pictures, missing = drawings_of(document, {name: frames[name] for name in lanes if lanes[name]}, path)
+    return Building(document.name or path.name.split(".")[0], places.values(), links, notes + missing, pictures)
 
 
 def _places(vertices: dict[_Key, Vertex], document: Map, frames: dict[str, ToMetres]) -> dict[_Key, Place]:
@@ -51,9 +58,8 @@ def _places(vertices: dict[_Key, Vertex], document: Map, frames: dict[str, ToMet
     places = {}
     for (level, index), vertex in vertices.items():
         point = frames[level](vertex.x, vertex.y)
-        place_id = vertex.name if vertex.name and name_counts[vertex.name] == 1 else f"{level}_{index}"
         position = point.real, point.imag, document.levels[level].elevation
-        places[level, index] = Place(place_id, position, vertex.name or None, level)
+        places[level, index] = vertex_place(level, index, vertex.name, name_counts, position)
     for name, level_map in document.levels.items():
         places |= furnished({key: place for key, place in places.items() if key[0] == name}, level_map, frames[name])
     return places
@@ -73,12 +79,14 @@ def _lift_stops(
 ) -> list[list[_Key]]:
     """The lane vertices in the cabin, for each level that the lift serves, from the lowest up."""
     frame = frames.get(lift.reference_floor_name) or frames[document.reference_name]
+    lowest_m = document.levels[lift.lowest_floor].elevation if lift.lowest_floor else -inf
+    highest_m = document.levels[lift.highest_floor].elevation if lift.highest_floor else inf
     stops: dict[str, list[_Key]] = {}
     for (level, index), vertex in vertices.items():
+        if not lift.level_doors.get(level) or not lowest_m <= document.levels[level].elevation <= highest_m:
+            continue
         offset = (frames[level](vertex.x, vertex.y) - frame(lift.x, lift.y)) * cmath.rect(1, -lift.yaw)
-        is_inside = abs(offset.real) <= lift.width / 2 and abs(offset.imag) <= lift.depth / 2
-        if level in lift.level_doors and (is_inside or parameter_of(vertex, "lift_cabin") == name):
+        is_inside = max(abs(offset.real) - lift.width / 2, abs(offset.imag) - lift.depth / 2) <= _SHAFT_GAP_M
+        if is_inside or parameter_of(vertex, "lift_cabin") == name:
             stops.setdefault(level, []).append((level, index))
-    if any(len(stop) > _MOST_IN_CABIN for stop in stops.values()):
-        raise InputError(f"The lift {name} holds over {_MOST_IN_CABIN} vertices. Give its width and depth in metres.")
     return [stops[level] for level in sorted(stops, key=lambda level: document.levels[level].elevation)]

@@ -4,18 +4,17 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, model_validator
 
 from homing.documents import check_document
 from homing.errors import InputError
 from homing.world.building import MAX_COORDINATE_M
-from homing.world.formats.yaml_files import read_yaml
 
-_MOST_LEVELS = _MOST_LIFTS = 200
-_Number = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
-_Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
+MOST_LEVELS = _MOST_LIFTS = 200
+Number = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
+Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
 _Item = TypeVar("_Item")
-_List = Annotated[list[_Item], Field(fail_fast=True)]  # or every fault in a long list is collected
+Items = Annotated[list[_Item], Field(fail_fast=True)]  # or every fault in a long list is collected
 
 
 class _Parameters(BaseModel):
@@ -23,18 +22,18 @@ class _Parameters(BaseModel):
 
     bidirectional: tuple[int, bool] = (4, False)
     graph_idx: tuple[int, int] = (2, 0)
-    distance: tuple[int, _Number] = (3, 0.0)
-    lift_cabin: tuple[int, _Text] = (1, "")
+    distance: tuple[int, Number] = (3, 0.0)
+    lift_cabin: tuple[int, Text] = (1, "")
 
 
 _UNSET = _Parameters()
 
 
 class Vertex(NamedTuple):
-    x: _Number
-    y: _Number
-    z: _Number = 0.0
-    name: _Text = ""
+    x: Number
+    y: Number
+    z: Number = 0.0
+    name: Text = ""
     parameters: _Parameters | None = None
 
 
@@ -44,7 +43,7 @@ class Edge(NamedTuple):
     parameters: _Parameters | None = None
 
 
-class _Entry(BaseModel):
+class Entry(BaseModel):
     model_config = ConfigDict(protected_namespaces=())
 
     @model_validator(mode="before")
@@ -53,38 +52,50 @@ class _Entry(BaseModel):
         return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
 
 
-class _Model(_Entry):
-    model_name: _Text
-    x: _Number
-    y: _Number
+class _Model(Entry):
+    model_name: Text
+    x: Number
+    y: Number
 
 
-class Level(_Entry):
-    elevation: _Number = 0.0
-    vertices: _List[Vertex] = []
-    lanes: _List[Edge] = []
-    walls: _List[Edge] = []
-    measurements: _List[Edge] = []
-    fiducials: _List[tuple[_Number, _Number, _Text]] = []
-    models: _List[_Model] = []
+class _Drawing(Entry):
+    filename: Text = Field(default="", pattern="^[^\\x00]*$")
 
 
-class Lift(_Entry):
-    x: _Number
-    y: _Number
-    yaw: _Number = 0.0
-    width: _Number
-    depth: _Number
-    reference_floor_name: _Text = ""
-    level_doors: dict[_Text, Any] = {}
+class Level(Entry):
+    drawing: _Drawing = _Drawing()
+    elevation: Number = 0.0
+    vertices: Items[Vertex] = []
+    lanes: Items[Edge] = []
+    walls: Items[Edge] = []
+    measurements: Items[Edge] = []
+    fiducials: Items[tuple[Number, Number, Text]] = []
+    models: Items[_Model] = []
 
 
-class Map(_Entry):
-    name: _Text | None = None
+class Lift(Entry):
+    x: Number
+    y: Number
+    yaw: Number = 0.0
+    width: Number
+    depth: Number
+    reference_floor_name: Text = ""
+    lowest_floor: Text = ""
+    highest_floor: Text = ""
+    level_doors: dict[Text, Any] = {}
+
+
+class _MapParameters(Entry):
+    generate_crs: tuple[int, Text] = (1, "")
+
+
+class Map(Entry):
+    name: Text | None = Field(default=None, validation_alias=AliasChoices("building_name", "name"))
+    parameters: _MapParameters = _MapParameters()
     coordinate_system: str = "reference_image"
-    reference_level_name: _Text | None = None
-    levels: dict[_Text, Level] = Field(min_length=1, max_length=_MOST_LEVELS)
-    lifts: dict[_Text, Lift] = Field(default={}, max_length=_MOST_LIFTS)
+    reference_level_name: Text | None = None
+    levels: dict[Text, Level] = Field(min_length=1, max_length=MOST_LEVELS)
+    lifts: dict[Text, Lift] = Field(default={}, max_length=_MOST_LIFTS)
 
     @property
     def reference_name(self) -> str:
@@ -92,9 +103,12 @@ class Map(_Entry):
         return self.reference_level_name or next(iter(self.levels))
 
 
-def read_map_file(path: Path) -> Map:
-    document = check_document(read_yaml(path), TypeAdapter(Map), str(path))
+def parse_map(parsed: object, path: Path) -> Map:
+    document = check_document(parsed, TypeAdapter(Map), str(path))
     _check_edges(document, path)
+    for name, lift in document.lifts.items():
+        for level in {lift.lowest_floor, lift.highest_floor} - {"", *document.levels}:
+            raise InputError(f"{path}: the lift {name:.80} ends at {level!r:.80}, which is no level.")
     return document
 
 

@@ -1,0 +1,1 @@
+"""Occupancy maps, as the map server of Nav2 reads them."""
