@@ -1,8 +1,11 @@
 """Reading files against a schema, with errors that name the file and the field."""
 
+import gzip
+import io
 import json
+import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -11,6 +14,7 @@ from pydantic import BaseModel, BeforeValidator, TypeAdapter, ValidationError
 from homing.errors import InputError
 
 MAX_FILE_BYTES = 512 * 2**20
+MAX_JSON_LINES = 1_000_000
 Parsed = TypeVar("Parsed")
 
 
@@ -41,6 +45,33 @@ def read_bytes(path: Path, most_bytes: int = MAX_FILE_BYTES) -> bytes:
 
 def read_document(path: Path, schema: TypeAdapter[Parsed]) -> Parsed:
     return parse_document(read_bytes(path), schema, str(path))
+
+
+def is_json_lines(path: Path) -> bool:
+    return path.name.lower().endswith((".jsonl", ".jsonl.gz"))
+
+
+def read_json_lines(path: Path, schema: TypeAdapter[Parsed]) -> Iterator[Parsed]:
+    """One document for each line that is not blank. A `.gz` file is unpacked."""
+    content = read_bytes(path)
+    if path.suffix.lower() == ".gz":
+        try:
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{path} is not a whole gzip file: {error}.") from error
+    if len(content) > MAX_FILE_BYTES or content.count(b"\n") > MAX_JSON_LINES:
+        raise InputError(f"{path} holds more than the limit of {MAX_FILE_BYTES >> 20} MB or {MAX_JSON_LINES:,} lines.")
+    try:
+        for number, line in enumerate(text_lines(content), 1):
+            if line.strip():
+                yield parse_document(line, schema, f"{path}, line {number}")
+    except UnicodeError as error:
+        raise InputError(f"{path} is not UTF-8 text.") from error
+
+
+def text_lines(content: bytes) -> io.TextIOWrapper:
+    """UTF-8, unless its first bytes say that it is UTF-16 or UTF-32."""
+    return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content))
 
 
 def parse_document(content: bytes | str, schema: TypeAdapter[Parsed], source: str) -> Parsed:

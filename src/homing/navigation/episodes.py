@@ -1,19 +1,21 @@
-"""Episodes and predictions, in the formats of Room-to-Room."""
+"""Episodes and predictions, in the formats of Room-to-Room, RxR and SOON."""
 
+import gzip
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, FiniteFloat, TypeAdapter
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field, FiniteFloat, TypeAdapter
 
-from homing.documents import Id, read_document
+from homing.documents import Id, is_json_lines, read_document, read_json_lines
 from homing.errors import InputError
 from homing.files import write_atomically
-from homing.navigation.trips import Request
+from homing.navigation.trips import MAX_INSTRUCTION_CHARACTERS, Request
 from homing.world.building import Building
 from homing.world.formats.image_features import attach_features
 from homing.world.formats.matterport import read_scan
@@ -28,6 +30,8 @@ class Episode:
     path: tuple[str, ...]
     heading_deg: float | None
     token_ids: tuple[int, ...] | None = field(default=None, repr=False)
+    other_id: str | None = field(default=None, repr=False, compare=False)
+    """HAMT's code calls an episode of RxR `<path_id>_<instruction_id>`."""
 
     def request(self) -> Request:
         try:
@@ -50,18 +54,33 @@ def _check_radians(heading: float) -> float:
     return heading
 
 
-class _Record(BaseModel):
+class _Route(BaseModel):
     scan: Id
-    id: Id | None = None
-    path_id: Id | None = None
     path: list[Id] = Field(min_length=1)
     heading: Annotated[FiniteFloat, AfterValidator(_check_radians)]
+
+    def episode(self, episode_id: str, text: str, token_ids: tuple[int, ...] | None = None) -> Episode:
+        return Episode(episode_id, self.scan, text, tuple(self.path), math.degrees(self.heading) % 360, token_ids)
+
+
+class _RxrRecord(_Route):
+    instruction_id: Id
+    path_id: Id | None = None
+    instruction: str
+    language: str = ""
+
+
+class _Record(_Route):
+    id: Id | None = None
+    path_id: Id | None = None
     instructions: list[str]
     instr_encodings: list[Annotated[tuple[int, ...], Field(min_length=1)]] | None = None
 
 
 def _places_of(trajectory: Any) -> Any:
     """R2R's step is a place and two angles. In DUET's output, a step lists all the places that one move passes."""
+    if isinstance(trajectory, dict) and "path" in trajectory:  # SOON's, which also says where the object is
+        trajectory = trajectory["path"]
     if not isinstance(trajectory, list):
         return trajectory
     places = []
@@ -74,32 +93,46 @@ def _places_of(trajectory: Any) -> Any:
 
 
 class _Prediction(BaseModel):
-    instr_id: str
-    trajectory: Annotated[list[str], BeforeValidator(_places_of)] = Field(min_length=1)
+    instr_id: Id = Field(validation_alias=AliasChoices("instr_id", "instruction_id"))
+    trajectory: Annotated[list[str], BeforeValidator(_places_of)] = Field(
+        min_length=1, validation_alias=AliasChoices("trajectory", "path")
+    )
 
 
 _RECORDS: TypeAdapter[list[_Record]] = TypeAdapter(Annotated[list[_Record], Field(fail_fast=True)])
 _PREDICTIONS: TypeAdapter[list[_Prediction]] = TypeAdapter(Annotated[list[_Prediction], Field(fail_fast=True)])
 
 
-def read_episodes(path: Path) -> list[Episode]:
-    """One episode for each instruction, in file order."""
+def read_episodes(path: Path, language: str | None = None) -> list[Episode]:
+    """One episode for each instruction, in file order. `language`, such as "en" or "hi-IN", keeps some of RxR's."""
+    if language and not is_json_lines(path):
+        raise InputError(f"Only RxR's episodes have a language to choose, and {path} is not a .jsonl file.")
     episodes: dict[str, Episode] = {}
+    for episode in _rxr_episodes(path, language) if is_json_lines(path) else _r2r_episodes(path):
+        if episodes.setdefault(episode.id, episode) is not episode:
+            raise InputError(f"{path}: two episodes have the id {episode.id}.")
+    if not episodes:
+        raise InputError(f"{path} holds no episodes" + (f" in the language {language}." if language else "."))
+    return list(episodes.values())
+
+
+def _r2r_episodes(path: Path) -> Iterator[Episode]:
     for index, record in enumerate(read_document(path, _RECORDS)):
         if record.id is None and record.path_id is None:
             raise InputError(f"{path}: [{index}] needs a path_id or an id.")
         if record.instr_encodings is not None and len(record.instr_encodings) < len(record.instructions):
             raise InputError(f"{path}: [{index}] needs one of instr_encodings for each of its instructions.")
         for number, text in enumerate(record.instructions):
-            episode_id = f"{record.path_id if record.id is None else record.id}_{number}"
-            if episode_id in episodes:
-                raise InputError(f"{path}: two episodes have the id {episode_id}.")
-            heading_deg = math.degrees(record.heading) % 360
             token_ids = record.instr_encodings[number] if record.instr_encodings else None
-            episodes[episode_id] = Episode(episode_id, record.scan, text, tuple(record.path), heading_deg, token_ids)
-    if not episodes:
-        raise InputError(f"{path} holds no episodes.")
-    return list(episodes.values())
+            yield record.episode(f"{record.path_id if record.id is None else record.id}_{number}", text, token_ids)
+
+
+def _rxr_episodes(path: Path, language: str | None) -> Iterator[Episode]:
+    """An instruction that is longer than a request may be is cut, so that it does not end a whole run."""
+    for record in read_json_lines(path, TypeAdapter(_RxrRecord)):
+        if not language or f"{record.language}-".casefold().startswith(f"{language}-".casefold()):
+            episode = record.episode(record.instruction_id, record.instruction[:MAX_INSTRUCTION_CHARACTERS])
+            yield replace(episode, other_id=f"{record.path_id}_{record.instruction_id}")
 
 
 def read_buildings(
@@ -119,7 +152,8 @@ def read_buildings(
 
 def read_predictions(path: Path) -> dict[str, list[str]]:
     routes: dict[str, list[str]] = {}
-    for prediction in read_document(path, _PREDICTIONS):
+    lines = read_json_lines(path, TypeAdapter(_Prediction)) if is_json_lines(path) else None
+    for prediction in lines or read_document(path, _PREDICTIONS):
         if prediction.instr_id in routes:
             raise InputError(f"{path} has two predictions for the episode {prediction.instr_id}.")
         routes[prediction.instr_id] = prediction.trajectory
@@ -129,7 +163,21 @@ def read_predictions(path: Path) -> dict[str, list[str]]:
 def write_predictions(
     path: Path, episodes: Iterable[Episode], routes: Mapping[str, Sequence[str]], buildings: Mapping[str, Building]
 ) -> None:
-    """Each step is a place, the heading on arrival in radians, and a level gaze."""
+    """Each step is a place, the heading on arrival in radians, and a level gaze. A .jsonl file has RxR's format."""
+    if is_json_lines(path):
+        lines = (
+            json.dumps(
+                {
+                    "instruction_id": int(e.id) if re.fullmatch(r"0|[1-9][0-9]{0,17}", e.id) else e.id,
+                    "path": list(routes[e.id]),
+                }
+            )
+            + "\n"
+            for e in episodes
+        )
+        content = "".join(lines).encode()
+        write_atomically(path, gzip.compress(content) if path.suffix.lower() == ".gz" else content)
+        return
     records = []
     for episode in episodes:
         route, places = routes[episode.id], buildings[episode.scan].places

@@ -22,6 +22,8 @@ def score(
     """Means over episodes with 95% intervals, overall and under `buildings`. Rates are in percent."""
     if len(episodes) > _MOST_EPISODES_THAT_ALL_STAY_PUT and all(len(episode.path) == 1 for episode in episodes):
         raise InputError("These episodes give only their starts, as a test split does: there is no goal to score.")
+    own_ids = {episode.other_id: episode.id for episode in episodes if episode.id not in routes}
+    routes = {own_ids.get(episode_id, episode_id): route for episode_id, route in routes.items()}
     if missing := [episode.id for episode in episodes if episode.id not in routes]:
         raise InputError(f"The predictions lack {len(missing)} of {len(episodes)} episodes, first {missing[0]}.")
     by_scan: dict[str, list[Episode]] = {}

@@ -21,6 +21,7 @@ from homing.navigation.gsa import shuffled_by_scan
 from homing.navigation.navigators import NAVIGATORS, load_navigator
 
 commands = typer.Typer()
+LanguageOption = Annotated[str | None, typer.Option(help="Keep RxR's episodes in one language, such as en or hi-IN.")]
 _METRIC_TITLES = {
     "sr": "SR",
     "oracle_sr": "Oracle SR",
@@ -42,7 +43,7 @@ def run(
         Literal["known", "retained", "fresh"],
         typer.Option("--map", help="The robot knows the whole map, what its earlier trips saw, or nothing."),
     ],
-    out: Annotated[Path, typer.Option(help="The predictions, in R2R's submission format.")],
+    out: Annotated[Path, typer.Option(help="The predictions, in R2R's format, or RxR's for a .jsonl file.")],
     model: ModelOption = None,
     features: FeaturesOption = None,
     navigator: Annotated[str, typer.Option(metavar="|".join(NAVIGATORS), help="What kind of model it is.")] = "planner",
@@ -50,6 +51,7 @@ def run(
     gsa_order: Annotated[
         bool, typer.Option("--gsa-order", help="With --shuffle: one building at a time, as in GR-DUET's code.")
     ] = False,
+    language: LanguageOption = None,
     device: DeviceOption = "cpu",
 ) -> None:
     """Run a navigator through episodes, and write its routes for `score`."""
@@ -64,7 +66,7 @@ def run(
     from homing.navigation.runs import MapMode, run_episodes, shuffled
 
     guide = load_navigator(navigator, model, pick_device(device))
-    episodes = read_episodes(episodes_file)
+    episodes = read_episodes(episodes_file, language)
     buildings = read_buildings(data, episodes, features=features)
     order = episodes if shuffle is None else (shuffled_by_scan if gsa_order else shuffled)(episodes, shuffle)
     with show_progress() as progress:
@@ -75,16 +77,19 @@ def run(
 
 @commands.command()
 def score(
-    predictions: Annotated[Path, typer.Argument(metavar="PREDICTIONS", help="Routes in R2R's submission format.")],
+    predictions: Annotated[
+        Path, typer.Argument(metavar="PREDICTIONS", help="Routes in the format of R2R, DUET, RxR or SOON.")
+    ],
     data: DataOption,
     episodes_file: EpisodesOption,
+    language: LanguageOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score predictions with the nine usual metrics."""
     from homing.navigation import scoring
     from homing.navigation.episodes import read_buildings, read_episodes, read_predictions
 
-    episodes = read_episodes(find_episodes(data, episodes_file))
+    episodes = read_episodes(find_episodes(data, episodes_file), language)
     scores = scoring.score(episodes, read_predictions(predictions), read_buildings(data, episodes, with_views=False))
     if as_json:
         print_json(scores)

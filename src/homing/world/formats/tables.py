@@ -1,8 +1,6 @@
 """Rows under a header, from the files that spreadsheets save."""
 
 import csv
-import io
-import json
 import math
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -12,7 +10,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from homing.documents import check_document, read_bytes
+from homing.documents import check_document, read_bytes, text_lines
 from homing.errors import InputError
 from homing.world.building import MAX_COORDINATE_M, MAX_PLACES, check_count
 
@@ -139,8 +137,7 @@ def _decimal_marks(numbers: list[str]) -> str:
 
 
 def _text_records(path: Path, is_header: HeaderTest) -> Records:
-    content = read_bytes(path)
-    lines = io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content))  # UTF-8, or as its first bytes say
+    lines = text_lines(read_bytes(path))
     try:
         top = list(islice(lines, MAX_TITLE_ROWS))
         headers = (

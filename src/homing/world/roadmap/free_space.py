@@ -5,6 +5,7 @@ from scipy.ndimage import distance_transform_edt
 
 _HALF_DIAGONAL = 0.5**0.5
 _CORNERS = np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])[:, None] / 2
+_ROUNDING = 1e-6
 _CELLS_AT_ONCE = 2_000_000
 
 
@@ -12,7 +13,7 @@ class FreeSpace:
     """A grid whose outermost cells are all blocked, and the radius of the robot that drives in it."""
 
     def __init__(self, blocked: np.ndarray, radius: float) -> None:
-        self.blocked, self.radius = blocked, radius
+        self.blocked, self.radius = blocked, radius + _ROUNDING
         self.nearest = distance_transform_edt(~blocked, return_distances=False, return_indices=True).astype(np.int16)
         """The row and the column of the blocked cell that is nearest to each cell."""
 
