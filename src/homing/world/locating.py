@@ -1,6 +1,7 @@
 """Finding the one place that a user means by an id, a name or coordinates."""
 
 import difflib
+import heapq
 import math
 import unicodedata
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from homing.world.building import Building, PlaceReference
 
 MAX_SNAP_DISTANCE_M = 5.0
+_MOST_LOOKED_AT = 20
 
 
 class Locator:
@@ -71,6 +73,24 @@ class Locator:
         near = (place for place in distance_m if distance_m[place] <= MAX_SNAP_DISTANCE_M)
         if len(point) == 2 and len({self._building.floors[place] for place in near}) > 1:
             raise UnknownPlaceError(f"Several floors have a place near {tuple(point)}. Give the height too: x,y,z.")
+        return self._nearest_in_sight(point, nearest, distance_m)
+
+    def _nearest_in_sight(self, point: list[float], nearest: str, distance_m: dict[str, float]) -> str:
+        """On an occupancy map, the nearest place may be behind a wall, or be a pose that has no link."""
+        places, floors = self._building.places, self._building.floors
+        grids = (each for each in self._building.pictures if each.robot_radius_m is not None)
+        grid = next((each for each in grids if each.floor == floors[nearest]), None)
+        if grid is None:
+            return nearest
+        from homing.world.formats.occupancy.picture import is_clear
+
+        near = (place for place in places if distance_m[place] <= 2 * MAX_SNAP_DISTANCE_M)
+        near = (place for place in near if floors[place] == grid.floor and self._building.links[place])
+        candidates = heapq.nsmallest(_MOST_LOOKED_AT, near, key=distance_m.__getitem__)
+        for seen_by in (grid, grid._replace(robot_radius_m=0.0)):  # a docked robot may be nearer a wall than its radius
+            for place in candidates:
+                if is_clear(seen_by, point, places[place].position):
+                    return place
         return nearest
 
 

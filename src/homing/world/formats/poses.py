@@ -9,7 +9,7 @@ from typing import Any
 from homing.documents import unread_note
 from homing.errors import InputError
 from homing.world.building import MAX_PLACES, Building, Place, check_count
-from homing.world.formats.readers import read_json_or_yaml
+from homing.world.formats.sources import read_json_or_yaml
 from homing.world.formats.spreadsheet import DESCRIBING_COLUMNS, described, refuse_totals
 from homing.world.formats.tables import TABLE_SUFFIXES, Row, column_name, read_table, tidy
 from homing.world.geometry import yaw_of_quaternion

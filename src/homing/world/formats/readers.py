@@ -1,23 +1,21 @@
 """Choosing the reader for a map."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from homing.documents import parse_json, read_bytes
 from homing.errors import InputError
-from homing.world.building import MAX_PLACES, Building, check_count
+from homing.world.building import Building
 from homing.world.formats.matterport import read_scan
+from homing.world.formats.poses import holds_poses
+from homing.world.formats.sources import JSON_SUFFIXES, YAML_SUFFIXES, MapOptions, naming, read_json_or_yaml
 from homing.world.formats.spreadsheet import apply_labels
 from homing.world.formats.tables import TABLE_SUFFIXES
 
 READERS = dict.fromkeys(TABLE_SUFFIXES, "spreadsheet:read_spreadsheet_building")
 """Each suffix's function in this folder, from a path to a `Building`. It is imported only when it is used."""
 
-_JSON_SUFFIXES, _YAML_SUFFIXES = (".json", ".geojson"), (".yaml", ".yml", ".tmap2")
 _OPEN_RMF, _OCCUPANCY = "open_rmf.reader:building_of_open_rmf", "occupancy.floors:building_of_grids"
 _READERS_BY_KEY = {
     "places": "homing_json:building_of_document",
@@ -33,19 +31,6 @@ _FORMATS = (
     "an Open-RMF building map or nav graph (levels), tmap2 (nodes), named poses (each with x and y), "
     f"or a spreadsheet ({', '.join(TABLE_SUFFIXES)})"
 )
-
-
-@dataclass(frozen=True)
-class MapOptions:
-    """The arguments of `Building.load`."""
-
-    scan: str | None = None
-    labels: tuple[Path, ...] = ()
-    graph: int | None = None
-    robot_radius_m: float | None = None
-    keepout: tuple[Path, ...] = ()
-    floors: tuple[str, ...] = ()
-    lifts: tuple[str, ...] = ()
 
 
 def read_building(paths: tuple[Path, ...], options: MapOptions) -> Building:
@@ -74,26 +59,9 @@ def read_building(paths: tuple[Path, ...], options: MapOptions) -> Building:
     return building
 
 
-def read_json_or_yaml(path: Path) -> Any:
-    if path.suffix.lower() not in _JSON_SUFFIXES:
-        from homing.world.formats.yaml_files import read_yaml
-
-        return read_yaml(path)
-    content = read_bytes(path)
-    for mark in (b'"position":', b'"Point"'):  # before parsing, which takes ten times the file's memory
-        check_count(content.count(mark), MAX_PLACES, "places")
-    return parse_json(content, str(path))
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """A building's own checks know of no file."""
-    try:
-        yield
-    except InputError as error:
-        if str(path) in str(error):
-            raise
-        raise InputError(f"{path}: {error}") from error
+def is_occupancy_map(path: Path) -> bool:
+    with naming(path):
+        return path.is_file() and _reader_of(path)[0] == _OCCUPANCY
 
 
 def _reader_of(path: Path) -> tuple[str | None, tuple[Any, ...]]:
@@ -105,12 +73,10 @@ def _reader_of(path: Path) -> tuple[str | None, tuple[Any, ...]]:
         return READERS[suffix], (path,)
     if suffix in (".pgm", ".png", ".bmp"):
         raise InputError(f"{path} is an image, which has no scale. Give the occupancy map's YAML file that names it.")
-    if suffix not in _JSON_SUFFIXES + _YAML_SUFFIXES:
-        suffixes = ", ".join([*_JSON_SUFFIXES, *_YAML_SUFFIXES, *READERS])
+    if suffix not in JSON_SUFFIXES + YAML_SUFFIXES:
+        suffixes = ", ".join([*JSON_SUFFIXES, *YAML_SUFFIXES, *READERS])
         raise InputError(f"Cannot read {path}: a building file ends in {suffixes}.")
     document = read_json_or_yaml(path)
-    from homing.world.formats.poses import holds_poses
-
     for key, reader in _READERS_BY_KEY.items():
         if isinstance(document, dict) and key in document:
             return reader, (document, path)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homing.world.building import MAX_PLACES, check_count
+from homing.errors import InputError
+from homing.world.building import MAX_PLACES
 from homing.world.roadmap.free_space import FreeSpace
 from homing.world.roadmap.medial_axis import MedialAxis, matrix_of, tree_of
 
@@ -36,7 +37,8 @@ def choose_waypoints(space: FreeSpace, axis: MedialAxis, spacing: Spacing) -> tu
     room = np.concatenate([axis.clearance[middles], space.clearance(corners), np.full(len(lattice), spacing.most)])
     room = room.clip(spacing.least, 0.75 * spacing.most)
     is_chosen = spread_out(space, points, room)
-    check_count(is_chosen.sum(), MAX_PLACES, "places")
+    if is_chosen.sum() > MAX_PLACES:
+        raise InputError(f"its passages need more than {MAX_PLACES:,} waypoints. Clean its speckles, or split it.")
     widest_of_parts = order[np.unique(axis.parts[order], return_index=True)[1]]
     chosen = middles[is_chosen[: len(middles)]]
     missing = widest_of_parts[~np.isin(axis.parts[widest_of_parts], axis.parts[chosen])]

@@ -13,7 +13,7 @@ from homing.world.building import ASSUMED_STOREY_M, Building, Link, Place
 from homing.world.formats.occupancy.grid import FREE, OCCUPIED, Grid, kept_out, read_grid
 from homing.world.formats.occupancy.picture import picture_of
 from homing.world.formats.poses import read_poses
-from homing.world.formats.readers import MapOptions, naming
+from homing.world.formats.sources import MapOptions, naming
 from homing.world.formats.tables import as_floor
 from homing.world.inspection import cut_off_warnings
 from homing.world.roadmap.roadmap import build_roadmap

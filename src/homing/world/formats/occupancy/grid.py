@@ -13,7 +13,7 @@ from homing.documents import check_document, unread_keys, unread_note
 from homing.errors import InputError
 from homing.world.building import MAX_COORDINATE_M
 from homing.world.formats.images import read_image
-from homing.world.formats.readers import naming, read_json_or_yaml
+from homing.world.formats.sources import naming, read_json_or_yaml
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 _GREY_OF_UNKNOWN = 205  # as the map saver writes it
