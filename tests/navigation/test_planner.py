@@ -95,11 +95,12 @@ def test_a_walk_ends_when_its_budget_does(planner, clinic):
         ({"network": {"width": 10**9}}, "width"),
         ({"encoder_fingerprint": "0"}, "another sentence encoder"),
         ({"sha256": {}}, "checksum"),
+        ({"config_sha256": "0"}, "config.json is damaged"),
     ],
 )
 def test_a_mismatched_model_is_refused(tmp_path, change, cause):
     Model.load().save(tmp_path)
     config = tmp_path / "config.json"
-    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"config_sha256": None} | change))
     with pytest.raises(HomingError, match=cause):
         Planner(Model.load(tmp_path))

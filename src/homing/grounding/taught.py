@@ -29,6 +29,16 @@ class TaughtName:
     trip: int | None = None
     """The trip whose feedback taught it, if one did and it is still stored."""
 
+    @property
+    def state(self) -> str:
+        """In a word: disputed, confirmed or learned."""
+        return "disputed" if self.is_disputed else "confirmed" if self.is_confirmed else "learned"
+
+    @property
+    def teacher(self) -> str:
+        """On whose word, as a person would say it."""
+        return self.by or ("the operator" if self.by_operator else "a visitor")
+
 
 def names_for(entries: Iterable[TaughtName], user: str | None) -> dict[str, TaughtName]:
     """The entry that counts for this user under each `name_key`: their own, or else everyone's."""

@@ -13,6 +13,8 @@ from homing.errors import InputError, ModelError
 from homing.files import write_atomically
 
 CONFIG_FILE, WEIGHTS_FILE, REPLAY_FILE = "config.json", "model.safetensors", "replay.json.gz"
+_OWN_CHECKSUM = "config_sha256"
+"""Of the rest of the config. Models saved by the first release have none."""
 
 
 class _Header(BaseModel):
@@ -30,6 +32,7 @@ def write_model_folder(
             write_atomically(folder / name, content)
             checksums[name] = hashlib.sha256(content).hexdigest()
     document = {"kind": kind, "format_version": format_version, **config, "sha256": checksums}
+    document[_OWN_CHECKSUM] = _checksum(json.loads(json.dumps(document)))
     write_atomically(folder / CONFIG_FILE, json.dumps(document, indent=1).encode())
 
 
@@ -48,6 +51,8 @@ def read_model_folder(
         raise ModelError(str(error)) from error
     if header.format_version != format_version:
         raise ModelError(f"{folder} has model format {header.format_version}, not {format_version}. Upgrade Homing.")
+    if (sealed := config.pop(_OWN_CHECKSUM, None)) is not None and sealed != _checksum(config):
+        raise ModelError(f"{folder / CONFIG_FILE} is damaged or was edited: its checksum does not match.")
     contents = {}
     for name in (name for name in names if name in header.sha256 or name == WEIGHTS_FILE):
         if not (folder / name).is_file():
@@ -56,3 +61,8 @@ def read_model_folder(
         if hashlib.sha256(contents[name]).hexdigest() != header.sha256.get(name):
             raise ModelError(f"{folder / name} is damaged or from another model: its checksum does not match.")
     return config, contents
+
+
+def _checksum(config: Mapping[str, Any]) -> str:
+    """It does not depend on the file's layout, so changed line endings do no harm."""
+    return hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()

@@ -4,8 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from homing.grounding.answer import Intent
+from homing.grounding.answer import Intent, Stop
 from homing.grounding.feedback import Verdict
+from homing.grounding.taught import TaughtName
+from homing.site.attention import Trouble
+from homing.site.storage.feedback import FeedbackRecord
 from homing.world.building import LinkKind
 
 Point = Annotated[list[float], Field(min_length=3, max_length=3)]
@@ -77,11 +80,28 @@ class PastTrip(Trip):
     time: str
     """UTC."""
     model: int
+    asked: list[Stop]
+    """Each stop, with the request's own words for it."""
     feedback: Feedback
+    """On the last stop."""
+    feedback_history: list[FeedbackRecord]
+    """All that was said of any stop, oldest first."""
 
 
 class History(Answer):
     trips: list[PastTrip]
+
+
+class Taught(Answer):
+    taught: list[TaughtName]
+
+
+class Troubles(Answer):
+    troubles: list[Trouble]
+
+
+class Token(Answer):
+    role: Literal["operator", "asking"]
 
 
 class Drive(Answer):
@@ -160,6 +180,9 @@ class Status(Answer):
     trips: int
     feedback: int
     withdrawn: int
+    taught: int
+    disputed: int
+    """Taught names that wait for the operator."""
     waiting: int
     waiting_feedback: list[dict[str, Any]]
     feedback_on_removed_places: list[int]

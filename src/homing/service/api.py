@@ -7,10 +7,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Header, Path, Query, Request
 from fastapi.security import HTTPBearer
 
-from homing.errors import InputError
-from homing.service import answers, bodies, map_api, views
+from homing.service import access, answers, bodies, map_api, taught_api, views
+from homing.service.access import ByVisitor
 from homing.service.crew import Crew
 from homing.service.jobs import Desk
+from homing.site.correcting import NoFeedbackError
 
 
 async def _crew(request: Request) -> Crew:
@@ -20,10 +21,13 @@ async def _crew(request: Request) -> Crew:
 TheCrew = Annotated[Crew, Depends(_crew)]
 TripId = Annotated[int, Path(ge=1, description="The trip's number.", examples=[1])]
 DriveId = Annotated[str, Path(max_length=64, description="As `POST /api/drives` gave it.")]
+StopIndex = Annotated[int | None, Query(ge=0, le=2**31, description="Only this stop, counted from 0.")]
+RetryKey = Annotated[str, Header(max_length=200, description="A call with a used key does nothing.")]
 
 router = APIRouter(
     prefix="/api",
-    dependencies=[Depends(HTTPBearer(auto_error=False))],  # only for the schema: the guard has checked the token
+    # The first is only for the schema: the guard has checked the token.
+    dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(access.by_visitor)],
     responses={
         "4XX": {"model": answers.Problem, "description": "Refused"},
         503: {"model": answers.Problem, "description": "The site or a worker failed, as on a full disk"},
@@ -32,9 +36,9 @@ router = APIRouter(
 
 
 @router.post("/trips", tags=["Trips"], response_model=answers.Trip)
-async def make_a_trip(crew: TheCrew, order: bodies.TripOrder) -> Any:
+async def make_a_trip(crew: TheCrew, order: bodies.TripOrder, by_visitor: ByVisitor) -> Any:
     """Follow an instruction. An unsure trip still has its best route: check `sure` before moving a vehicle."""
-    return await crew.free_planner.run(Desk.go, order)
+    return await crew.free_planner.run(Desk.go, order, by_visitor)
 
 
 @router.get("/trips", tags=["Trips"])
@@ -42,9 +46,12 @@ def list_trips(
     crew: TheCrew,
     count: Annotated[int, Query(ge=1, le=200, description="How many at most.")] = 50,
     before: Annotated[int, Query(ge=1, le=2**53, description="Only trips with a lower number.")] = 2**53,
+    search: Annotated[str, Query(max_length=200, description="Text in the request or in its user's name.")] = "",
+    user: Annotated[str, Query(max_length=100, description="Only this user's.")] = "",
 ) -> answers.History:
     """The newest trips first, each with its feedback."""
-    return answers.History(trips=[views.past_trip(crew.site, past) for past in crew.site.history(count, before)])
+    found = crew.site.history(count, before, search=search, user=user or None)
+    return answers.History(trips=[views.past_trip(crew.site, past) for past in found])
 
 
 @router.get("/trips/{id}", tags=["Trips"])
@@ -54,25 +61,34 @@ def get_a_trip(crew: TheCrew, id: TripId) -> answers.PastTrip:
 
 @router.post("/trips/{id}/feedback", tags=["Trips"])
 def give_feedback(
-    crew: TheCrew,
-    id: TripId,
-    verdict: bodies.Verdict,
-    idempotency_key: Annotated[str, Header(max_length=200, description="A call with a used key does nothing.")] = "",
+    crew: TheCrew, id: TripId, verdict: bodies.Verdict, by_visitor: ByVisitor, idempotency_key: RetryKey = ""
 ) -> answers.Feedback:
-    """Send `goal` or `ok`. It replaces the trip's earlier feedback, and is on disk when the answer comes.
+    """Send `goal` or `ok`. It replaces the stop's earlier feedback, and is on disk when the answer comes.
 
     Repeating the call changes nothing.
     """
-    crew.site.feedback(id, verdict.goal, verdict.ok, stop=verdict.stop, key=idempotency_key or None)
-    return views.standing_feedback(crew.site.past_trip(id))
+    key = idempotency_key or None
+    crew.site.feedback(id, verdict.goal, verdict.ok, stop=verdict.stop, key=key, by_visitor=by_visitor)
+    return views.standing_feedback(crew.site, crew.site.past_trip(id), verdict.stop)
 
 
 @router.delete("/trips/{id}/feedback", tags=["Trips"])
-def withdraw_feedback(crew: TheCrew, id: TripId) -> answers.Feedback:
+def withdraw_feedback(
+    crew: TheCrew, id: TripId, by_visitor: ByVisitor, stop: StopIndex = None, idempotency_key: RetryKey = ""
+) -> answers.Feedback:
     """It stops counting at once, and leaves the weights at the next adaptation."""
-    with suppress(InputError):  # none is left after a retry; an unknown trip is refused below
-        crew.site.withdraw(id)
-    return views.standing_feedback(crew.site.past_trip(id))
+    with suppress(NoFeedbackError):  # as after a retry
+        crew.site.withdraw(id, stop=stop, key=idempotency_key or None, by_visitor=by_visitor)
+    return views.standing_feedback(crew.site, crew.site.past_trip(id), stop)
+
+
+@router.post("/trips/{id}/undo", tags=["Trips"])
+def undo_feedback(
+    crew: TheCrew, id: TripId, by_visitor: ByVisitor, stop: StopIndex = None, idempotency_key: RetryKey = ""
+) -> answers.Feedback:
+    """Go back one step, to the feedback that the trip had before. Send a key, or a retry goes back another."""
+    crew.site.undo(id, stop=stop, key=idempotency_key or None, by_visitor=by_visitor)
+    return views.standing_feedback(crew.site, crew.site.past_trip(id), stop)
 
 
 @router.post("/trips/{id}/flights", tags=["Trips"], response_model=answers.Flight)
@@ -100,6 +116,12 @@ async def abandon_a_drive(crew: TheCrew, id: DriveId) -> answers.Drive:
     """No trip is saved. What the robot reported is kept."""
     await crew.planner_of(id).run(Desk.end_drive, id)
     return answers.Drive(id=id)
+
+
+@router.get("/token", tags=["Trips"])
+async def check_the_token(by_visitor: ByVisitor) -> answers.Token:
+    """Which of the two tokens this is."""
+    return answers.Token(role="asking" if by_visitor else "operator")
 
 
 @router.get("/status", tags=["Learning"])
@@ -137,5 +159,6 @@ def follow_success(crew: TheCrew) -> answers.Users:
     return views.users_of(crew.site)
 
 
+router.include_router(taught_api.router)
 router.include_router(map_api.reading)
 router.include_router(map_api.changing)

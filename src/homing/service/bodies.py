@@ -1,5 +1,6 @@
 """What clients send."""
 
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, Strict, ValidatorFunctionWrapHandler, WrapValidator
@@ -57,7 +58,7 @@ class DriveOrder(_Instruction):
 
 
 class Verdict(Body):
-    goal: PlaceField | None = Field(None, examples=["kitchen"])
+    goal: PlaceField | None = None
     """Where the trip should have ended: an id, a name or coordinates."""
     ok: bool | None = None
     """Whether it ended at the right place."""
@@ -105,6 +106,25 @@ class FlightOrder(Body):
     seed: int = Field(0, ge=0, le=2**31)
     confirmed: bool = False
     """Needed when the trip is not sure."""
+
+
+class Lesson(Body):
+    words: Label
+    place: PlaceField
+    user: str | None = Field(None, min_length=1, max_length=100)
+    """Teach it for this user alone, as for "my desk"."""
+
+
+class Confirmation(Body):
+    place: PlaceField | None = None
+    """Move it there."""
+
+
+class ErasureOrder(Body):
+    user: str | None = Field(None, min_length=1, max_length=100)
+    """Erase this person's trips, feedback and words."""
+    before: Annotated[date, Strict(False)] | None = None
+    """Erase the trips before this day in UTC, and keep the names that they taught."""
 
 
 class AdaptOrder(Body):

@@ -8,6 +8,7 @@ from fastapi import Response
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from homing.service.access import is_for_visitors
 from homing.service.problems import problem
 
 MAX_BODY_BYTES = 256 * 1024
@@ -21,8 +22,8 @@ _SAFETY_HEADERS = [
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app, self._token = app, token.encode()
+    def __init__(self, app: ASGIApp, token: str, asking_token: str | None) -> None:
+        self._app, self._token, self._asking_token = app, token, asking_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -55,9 +56,18 @@ class Guard:
     def _refusal(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        is_known = scheme.lower() == "bearer" and secrets.compare_digest(token.strip().encode(), self._token)
-        if scope["path"].startswith("/api") and not is_known:
-            return problem(401, "The token is missing or wrong. Send the header `Authorization: Bearer TOKEN`.")
+        is_operator, is_visitor = (
+            bool(known)
+            and scheme.lower() == "bearer"
+            and secrets.compare_digest(token.strip().encode(), known.encode())
+            for known in (self._token, self._asking_token or "")
+        )
+        scope.setdefault("state", {})["by_visitor"] = not is_operator
+        if scope["path"].startswith("/api") and not is_operator:
+            if not is_visitor:
+                return problem(401, "The token is missing or wrong. Send the header `Authorization: Bearer TOKEN`.")
+            if not is_for_visitors(scope["method"], scope["path"]):
+                return problem(403, "This needs the operator's token. The asking token can ask, and judge its trips.")
         return _too_large() if int(headers.get("content-length", 0)) > MAX_BODY_BYTES else None
 
 

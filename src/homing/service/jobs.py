@@ -36,8 +36,11 @@ class Desk:
     def warm_up(self) -> None:
         self._site.warm_up()
 
-    def go(self, order: TripOrder) -> dict[str, Any]:
-        return self._site.go(order.text, order.start, order.heading_deg, order.user, avoid=order.avoid).as_json()
+    def go(self, order: TripOrder, by_visitor: bool) -> dict[str, Any]:
+        trip = self._site.go(order.text, order.start, order.heading_deg, order.user, avoid=order.avoid)
+        if by_visitor:
+            self._site.mark_as_visitors(trip.id)
+        return trip.as_json()
 
     def adapt(self, preset: str) -> dict[str, Any]:
         return asdict(self._site.adapt(self._progress, preset=preset))
@@ -49,6 +52,8 @@ class Desk:
         from homing.site.flying import fly_route
 
         trip = self._site.trip(trip_id)
+        if not trip.stops:
+            raise SiteError(f"Trip {trip_id} has nothing to fly. {trip.reason}")
         if not (trip.sure or order.confirmed):
             raise SiteError(f"Trip {trip_id} is only {trip.confidence:.0%} sure. To fly it, send `confirmed: true`.")
         return fly_route(self._site.building, trip.route, **order.model_dump(exclude={"confirmed"})).as_json()

@@ -9,12 +9,16 @@ from starlette.exceptions import HTTPException
 
 from homing.errors import HomingError, InputError, ModelError
 from homing.service.errors import BusyError, UnknownDriveError, WorkerError
+from homing.site.correcting import NotAllowedError
 from homing.site.storage.database import StorageError
+from homing.site.storage.taught import UnknownNameError
 from homing.site.storage.trips import UnknownTripError
 
 _STATUSES: dict[type[Exception], int] = {
     UnknownTripError: 404,
     UnknownDriveError: 404,
+    UnknownNameError: 404,
+    NotAllowedError: 403,
     InputError: 422,
     BusyError: 429,
     StorageError: 503,

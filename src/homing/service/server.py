@@ -25,7 +25,7 @@ _IDLE_CONNECTION_S = 75
 _SHUTDOWN_WAIT_S = 10
 
 
-def create_app(crew: Crew, token: str) -> FastAPI:
+def create_app(crew: Crew, token: str, asking_token: str | None = None) -> FastAPI:
     app = FastAPI(
         title="Homing",
         version=version("homing"),
@@ -37,7 +37,7 @@ def create_app(crew: Crew, token: str) -> FastAPI:
         exception_handlers=dict.fromkeys((HomingError, RequestValidationError, HTTPException), explain),
     )
     app.state.crew = crew
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, token=token, asking_token=asking_token)
     app.include_router(router)
     app.add_route("/", lambda request: FileResponse(CONSOLE / "index.html"))
     app.add_route("/docs", lambda request: FileResponse(CONSOLE / "docs.html"))
@@ -46,13 +46,20 @@ def create_app(crew: Crew, token: str) -> FastAPI:
 
 
 def serve(
-    folder: Path, host: str, port: int, token: str, planners: int, device: str, on_ready: Callable[[str], None]
+    folder: Path,
+    host: str,
+    port: int,
+    token: str,
+    planners: int,
+    device: str,
+    on_ready: Callable[[str], None],
+    asking_token: str | None = None,
 ) -> None:
     """Run until Ctrl-C or SIGTERM. `on_ready` gets the address, once the first trip would be quick."""
     with suppress(KeyboardInterrupt), closing(Crew(folder, device, planners)) as crew, _listen(host, port) as listener:
         crew.warm_up()
         config = uvicorn.Config(
-            create_app(crew, token),
+            create_app(crew, token, asking_token),
             http="h11",  # the faster parsers put no limit on headers
             h11_max_incomplete_event_size=MAX_HEADER_BYTES,
             ws="none",

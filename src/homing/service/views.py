@@ -15,12 +15,26 @@ _MOST_USERS = 50
 
 
 def past_trip(site: Site, past: PastTrip) -> answers.PastTrip:
-    trip = site.trip(past.id).as_json()
-    return answers.PastTrip(**trip, time=past.time, model=past.model, feedback=standing_feedback(past))
+    return answers.PastTrip(
+        **site.trip(past.id).as_json(),
+        time=past.time,
+        model=past.model,
+        asked=list(past.outcome.stops),
+        feedback=standing_feedback(site, past),
+        feedback_history=site.feedback_history(past.id),
+    )
 
 
-def standing_feedback(past: PastTrip) -> answers.Feedback:
-    return answers.Feedback(trip=past.id, verdict=past.verdict, goal=past.goal, waiting=past.waiting)
+def standing_feedback(site: Site, past: PastTrip, stop: int | None = None) -> answers.Feedback:
+    stop = max(len(past.outcome.stops) - 1, 0) if stop is None else stop
+    history = site.feedback_history(past.id)
+    standing = next((each for each in history if (each.stop, each.state) == (stop, "standing")), None)
+    return answers.Feedback(
+        trip=past.id,
+        verdict=standing.verdict if standing else None,
+        goal=standing.goal if standing else None,
+        waiting=bool(standing and standing.waiting),
+    )
 
 
 def users_of(site: Site) -> answers.Users:

@@ -7,7 +7,7 @@ from homing.grounding.taught import TaughtName
 from homing.language.text import name_key
 from homing.navigation.trips import check_text
 from homing.site.storage.store import Store
-from homing.site.storage.taught import EVERYONE, Naming, UnknownNameError, audience_of
+from homing.site.storage.taught import EVERYONE, NOBODY, Naming, UnknownNameError, audience_of
 from homing.site.teaching import is_same_name, settle
 from homing.world.building import MAX_LABEL_CHARACTERS, Building
 
@@ -21,7 +21,8 @@ def teach(store: Store, words: str, place: str, user: str | None, *, is_disputed
     elif key == "me" or key.startswith("my "):
         raise InputError(f"{words!r} means another place to each person. Say which user it is for.")
     is_personal = user is not None and not is_disputed
-    return _rule(store, key, audience_of(user), Naming(words.strip(), place, user, True, is_personal, not is_disputed))
+    audience = NOBODY if is_disputed and user is None else audience_of(user)
+    return _rule(store, key, audience, Naming(words.strip(), place, user, True, is_personal, not is_disputed))
 
 
 def confirm(store: Store, name_id: int, place: str | None = None) -> TaughtName:
@@ -90,7 +91,7 @@ def _give_way(store: Store, key: str, places: set[str], building: Building) -> l
 def _find(store: Store, name_id: int) -> tuple[str, str, TaughtName]:
     if found := store.taught.find(name_id):
         return found
-    raise UnknownNameError(f"No taught name has the id {name_id!r:.40}. `homing taught` lists them.")
+    raise UnknownNameError(f"No taught name has the id {name_id!r:.40}. It may have been forgotten.")
 
 
 def _rule(store: Store, key: str, audience: str, naming: Naming) -> TaughtName:

@@ -1,6 +1,7 @@
 """One robot in one building, for as long as it is deployed there."""
 
 from collections.abc import Collection
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -9,6 +10,7 @@ from homing.navigation.trips import Request
 from homing.progress import Progress, silent
 from homing.site.creating import check_vacant, create_site, in_words
 from homing.site.drive import Drive
+from homing.site.erasing import Erasure, erase_before, erase_user
 from homing.site.opening import open_store
 from homing.site.status import status_of
 from homing.site.storage.map import MapSource
@@ -134,6 +136,14 @@ class Site(TeachingMethods):
     def rollback(self, version: int | None = None) -> int:
         """Go back to the model that the current one replaced, or to any version. Gives the version now in use."""
         return self._versions.rollback(version)
+
+    def erase_user(self, user: str) -> Erasure:
+        """Remove a person's trips, feedback and words from every file, and retire any model that learned from them."""
+        return erase_user(self.path, self._store, user)
+
+    def erase_before(self, moment: date) -> Erasure:
+        """Do the same for the trips before a day or a time, in UTC unless it has a zone. Taught names are kept."""
+        return erase_before(self.path, self._store, moment)
 
     def status(self) -> dict[str, Any]:
         """Counts of places, trips and feedback, and the model versions."""

@@ -9,7 +9,7 @@ from homing.world.building import Building
 
 def status_of(store: Store, load_layout: Callable[[], Building]) -> dict[str, Any]:
     """The map is loaded only if some feedback has no route, to tell what waits from what is on a removed place."""
-    unrouted = store.feedback.without_routes()
+    unrouted, taught = store.feedback.without_routes(), store.taught.entries()
     places = load_layout().places if unrouted else {}
     waiting = [item for item in unrouted if item.request.start in places and item.goal in places]
     return {
@@ -21,6 +21,8 @@ def status_of(store: Store, load_layout: Callable[[], Building]) -> dict[str, An
         "trips": store.trips.count(),
         "feedback": store.feedback.standing_count(),
         "withdrawn": store.feedback.withdrawn_count(),
+        "taught": len(taught),
+        "disputed": sum(entry.is_disputed for entry in taught),
         "waiting": len(waiting),
         "waiting_feedback": [{"trip": item.trip, "start": item.request.start, "goal": item.goal} for item in waiting],
         "feedback_on_removed_places": sorted({item.trip for item in unrouted} - {item.trip for item in waiting}),

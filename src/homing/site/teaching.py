@@ -86,11 +86,12 @@ class _Lesson:
 
     def _teach_name(self, key: str, stop: Stop, decider: TaughtName | None) -> str:
         goal, entries = self._feedback.goal, self._store.taught.under(key)
-        shared, has_own = entries.get(EVERYONE), self._own in entries and not self._by_operator
+        shared, has_own = entries.get(EVERYONE), self._own in entries and self._user is not None
+        stop = replace(stop, is_personal=has_own and entries[self._own].is_personal)
         rival = shared or decider
         defies_entry = rival is not None and rival.is_confirmed and self._defies([rival.place])
         is_disputed = defies_entry or (self._defies_map(stop) and not (shared and shared.place == goal))
-        audience = self._if_disputed if is_disputed else self._own if has_own else EVERYONE
+        audience = self._own if has_own else self._if_disputed if is_disputed else EVERYONE
         if goal is None:
             if self._leads_to_stop(key, audience):
                 self._name(key, audience, stop, None)

@@ -1,10 +1,13 @@
 """The methods of a Site that take feedback, and that show and change what it has been taught."""
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
 
 from homing.grounding.feedback import Feedback
 from homing.grounding.taught import TaughtName
 from homing.site import curating
+from homing.site.attention import Trouble, troubles_of
 from homing.site.correcting import Correcting
 from homing.site.map_methods import MapMethods
 from homing.site.storage.feedback import FeedbackRecord, JudgedTrip
@@ -75,6 +78,26 @@ class TeachingMethods(MapMethods):
         """Remove a taught name, and stop all the feedback behind it from counting. Gives what it was."""
         with self._store.transaction():
             return curating.forget(self._store, name_id)
+
+    def export_taught(self) -> bytes:
+        """The taught names, as the content of a CSV file."""
+        from homing.site.name_lists import as_csv
+
+        return as_csv(self.taught(), self.layout)
+
+    def import_taught(self, path: str | PathLike[str]) -> list[TaughtName]:
+        """Teach every row of a spreadsheet with the columns `words`, `place` and, if needed, `user`, or else none."""
+        from homing.site.name_lists import import_names
+
+        return import_names(self._store, self.layout, Path(path))
+
+    def troubles(self, count: int = 20) -> list[Trouble]:
+        """The words that most often left recent trips unsure or wrong, and that are not taught yet."""
+        return troubles_of(self._store, count)
+
+    def mark_as_visitors(self, trip_id: int) -> None:
+        """Record that a trip was made with the asking token, which can reach no other."""
+        self._store.trips.mark_as_visitors(trip_id)
 
     def _overrule_taught(self, new_names: Mapping[str, Sequence[str]]) -> list[str]:
         return curating.overrule(self._store, new_names, self.layout)

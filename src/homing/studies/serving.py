@@ -44,6 +44,7 @@ class Service:
     process: subprocess.Popen[str]
     port: int
     token: str
+    asking_token: str
 
     def connect(self) -> Client:
         return Client(self.port, self.token)
@@ -52,14 +53,14 @@ class Service:
 @contextmanager
 def served(site: Path, workers: int, launcher: Sequence[str] = ()) -> Iterator[Service]:
     """The service on a free port, until the block ends. `launcher` is a command to run it under."""
-    token = secrets.token_hex()
+    token, asking_token = secrets.token_hex(), secrets.token_hex()
     command = [*launcher, sys.executable, "-m", "homing", "serve", str(site), "--port=0", f"--workers={workers}"]
-    environment = os.environ | {"HOMING_TOKEN": token}
+    environment = os.environ | {"HOMING_TOKEN": token, "HOMING_ASKING_TOKEN": asking_token}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True, process_group=0) as process:
         try:
             if not (process.stdout and (address := re.search(r":(\d+)/", process.stdout.readline()))):
                 raise HomingError(f"The service did not start on {site}.")
-            yield Service(process, int(address[1]), token)
+            yield Service(process, int(address[1]), token, asking_token)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)

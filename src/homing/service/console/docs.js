@@ -8,7 +8,7 @@ const api = await (await fetch("openapi.json")).json();
 
 const resolved = (schema) => (schema.$ref ? api.components.schemas[schema.$ref.split("/").pop()] : schema);
 const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? html("code", part) : part));
-const jsonSchema = (part) => part?.content?.["application/json"].schema;
+const jsonSchema = (part) => part?.content?.["application/json"]?.schema;
 
 /** The object that a schema is, may be, or is a list of. */
 function objectIn(schema) {
@@ -46,13 +46,14 @@ function trial(method, path, parameters, body) {
     const address = given("path").reduce((filled, [name, value]) => filled.replace(`{${name}}`, encodeURIComponent(value)), path);
     try {
       const response = await send(method, `.${address}?${new URLSearchParams(given("query"))}`, editor?.value, Object.fromEntries(given("header")));
-      const answer = response.status === 204 ? "" : JSON.stringify(await response.json(), null, 2);
+      const isJson = response.headers.get("content-type") === "application/json" && response.status !== 204;
+      const answer = isJson ? JSON.stringify(await response.json(), null, 2) : await response.text();
       output.textContent = `${response.status} ${response.statusText}\n${answer}`;
     } catch (error) {
       output.textContent = error.message;
     }
   };
-  const labels = parameters.map((each, i) => html("label", `${each.name} (${each.in}). ${each.description.replaceAll("`", "")}`, inputs[i]));
+  const labels = parameters.map((each, i) => html("label", `${each.name} (${each.in}). ${(each.description ?? "").replaceAll("`", "")}`, inputs[i]));
   return html("form", { onsubmit }, labels, editor && html("label", "Body", editor), html("button.primary", "Send"), output);
 }
 

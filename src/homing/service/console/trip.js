@@ -72,8 +72,9 @@ function draw() {
   const card = html(
     "div.card",
     html("p.quiet.clamped", `Trip ${trip.id}${trip.user ? `, ${trip.user}` : ""}: “${trip.text}”`),
-    html("div.row.spread", html("h2", labelOf(trip.goal)), html(`span.badge.${tone}`, `${percent(trip.confidence)} · ${trip.sure ? "Sure" : "Not sure"}`)),
+    html("div.row.spread", html("h2", trip.stops.length ? trip.stops.map(labelOf).join(" › ") : "No trip"), html(`span.badge.${tone}`, `${percent(trip.confidence)} · ${trip.sure ? "Sure" : "Not sure"}`)),
     meter(trip.confidence, tone),
+    [trip.reason, trip.question].filter(Boolean).map((sentence) => html("p", sentence)),
     html("p.quiet.route", html("b", `${metres.toFixed(0)} m, ${counted(trip.route.length - 1, "step")}: `), trip.route.map(nameOf).join(" › ")),
     verdictPart(trip),
     trip.alternatives.length > 0 && html("div.part", html("h3", "Or did you mean"), trip.alternatives.map((other) => alternative(trip, other))),

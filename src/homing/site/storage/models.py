@@ -21,6 +21,10 @@ class Lineage(NamedTuple):
     learned: frozenset[str]
     """The signatures of the feedback that is in the weights."""
 
+    @property
+    def trips(self) -> set[int]:
+        return {int(trip) for signature in self.learned if (trip := signature.partition(":")[0]).isdecimal()}
+
 
 class ModelTable:
     def __init__(self, database: Database, site_folder: Path) -> None:

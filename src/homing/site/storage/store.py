@@ -6,6 +6,7 @@ from pathlib import Path
 
 from homing.errors import SiteError
 from homing.site.storage.database import Database
+from homing.site.storage.erasure import Eraser
 from homing.site.storage.feedback import FeedbackTable
 from homing.site.storage.map import MapSource, MapTables
 from homing.site.storage.models import FIRST_MODEL, ModelTable
@@ -25,6 +26,7 @@ class Store(Database):
         self.trips = TripTable(self)
         self.feedback = FeedbackTable(self)
         self.taught = TaughtTable(self)
+        self.eraser = Eraser(self)
         self.models = ModelTable(self, path.parent)
 
     @classmethod

@@ -40,6 +40,17 @@ class PastTrip(NamedTuple):
     """It was made with the asking token."""
 
 
+class TroubledStop(NamedTuple):
+    trip: int
+    stop_index: int
+    words: str
+    place: str
+    user: str | None
+    is_personal: bool
+    goal: str | None
+    was_wrong: bool
+
+
 class TripTable:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -67,17 +78,18 @@ class TripTable:
         before_id = math.inf if before is None else before
         return self._database.read(_past_trip, query, before_id, user_key(search), user and user_key(user), count)
 
-    def troubled(self, among_newest: int) -> list[PastTrip]:
-        """Of the newest trips, those that were unsure of a stop or were corrected, newest first."""
-        query = f"""
-            {_TRIPS} WHERE trips.id > (SELECT last_trip FROM site) - ? AND stops != '[]' AND (
-                confidence < ? OR EXISTS (
-                    SELECT 1 FROM feedback WHERE trip = trips.id
-                    AND state = 'standing' AND verdict IS NOT NULL AND goal IS NOT stop
-                )
+    def troubled_stops(self, among_newest: int) -> list[TroubledStop]:
+        """The stops of the newest trips that were unsure or were judged wrong, newest first."""
+        query = """
+            SELECT trips.id, each.key, json_extract(value, '$.words'), json_extract(value, '$.place'), user,
+                json_extract(value, '$.is_personal'), goal, verdict IS NOT NULL AND goal IS NOT stop AS was_wrong
+            FROM trips JOIN json_each(stops) AS each
+            LEFT JOIN feedback ON trip = trips.id AND stop_index = each.key AND state = 'standing'
+            WHERE trips.id > (SELECT last_trip FROM site) - ?1 AND (
+                was_wrong OR iif(json_array_length(stops) = 1, confidence, json_extract(value, '$.confidence')) < ?2
             ) ORDER BY trips.id DESC
         """
-        return self._database.read(_past_trip, query, among_newest, SURE_CONFIDENCE)
+        return self._database.read(TroubledStop._make, query, among_newest, SURE_CONFIDENCE)
 
     def add(self, request: Request, answer: Answer, model: int, embedding: bytes) -> int:
         return self._database.value(
