@@ -23,11 +23,11 @@ from homing.world.building import Link, Place
 EAST_M = 5e6  # as in a UTM map
 
 
-def house(stairs="open"):
+def house(stairs="open", restricted=False):
     places = [
         Place("hall", (EAST_M, 0, -3)),
         Place("foot", (EAST_M + 2, 0, -3)),
-        Place("head", (EAST_M + 2, 3, 0)),
+        Place("head", (EAST_M + 2, 3, 0), restricted=restricted),
         Place("landing", (EAST_M, 0, 0)),
     ]
     ways = [("hall", "foot"), ("foot", "head", "stairs", stairs == "closed"), ("head", "landing")]
@@ -76,6 +76,9 @@ def test_it_takes_the_stairs_in_place_of_the_lift_and_lands_on_the_other_floor(r
         (["hall", "attic"], {}, "no place"),
         ([], {}, "at least one"),
         (["hall"], {"height_m": float("nan")}, "height"),
+        (["hall"], {"stops": []}, "nowhere to go"),
+        (["hall", "foot"], {"stops": ["foot", "hall"]}, "every stop"),
+        (["hall", "foot"], {"stops": ["hall"]}, "end at the last"),
         (["hall"], {"payload_kg": 5}, "carry"),
         (["hall", "foot"] * 200, {}, "minutes"),
     ],
@@ -83,6 +86,37 @@ def test_it_takes_the_stairs_in_place_of_the_lift_and_lands_on_the_other_floor(r
 def test_what_cannot_be_flown_is_refused(route, settings, cause):
     with pytest.raises(InputError, match=cause):
         fly_route(house(stairs="closed"), route, **settings)
+
+
+def test_an_errand_comes_to_rest_at_each_stop_and_keeps_them_round_a_lift():
+    building, stops = house(), ["foot", "landing", "head"]
+    flown = fly_route(building, ["hall", "foot", "hall", "landing", "head"], stops=stops)
+    assert flown.arrived and flown.summary()["stops"] == stops
+    assert flown.route.places == ["hall", "foot", "head", "landing", "head"]
+    still = np.linalg.norm(np.diff(flown.positions_m, axis=0), axis=1) < 0.1 * TICK_S
+    for stop in stops[:-1]:
+        there = np.linalg.norm(flown.positions_m[1:] - building.places[stop].position - (0, 0, 1.2), axis=1) < 0.05
+        assert (there & still).sum() * TICK_S >= 1
+
+
+def test_a_stop_is_made_at_the_start_and_twice_at_one_place():
+    route = ["hall", "foot", "head"]
+    plain, stopping = (plan_flight(house(), route, stops=stops) for stops in (None, ["hall", "foot", "foot", "head"]))
+    assert stopping.places == route and not stopping.avoided_lift
+    assert stopping.track.trajectory.duration_s >= plain.track.trajectory.duration_s + 3
+
+
+@pytest.mark.parametrize(("route", "cause"), [(["hall", "landing"], "by a lift"), (["foot", "head"], "No open link")])
+def test_no_flight_enters_a_restricted_place(route, cause):
+    with pytest.raises(InputError, match=cause):
+        plan_flight(house(restricted=True), route)
+
+
+def test_a_lift_is_refused_on_a_map_with_floors_but_no_heights(tmp_path):
+    rows = ["id,x,y,floor,name,links", "l1,0,0,1,lift,l2|a", "a,4,0,1,lab,", "l2,0,0,2,lift,b", "b,4,0,2,ward,"]
+    (tmp_path / "floors.csv").write_text("\n".join(rows))
+    with pytest.raises(InputError, match="by a lift"):
+        plan_flight(Building.load(tmp_path / "floors.csv"), ["a", "l1", "l2", "b"])
 
 
 def test_a_reopened_matterport_site_is_flown_at_the_cameras_height(tiny_data, tmp_path):

@@ -1,5 +1,6 @@
 """A flight from take-off to landing that keeps to straight legs, over a floor that may rise and fall."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
@@ -15,6 +16,7 @@ HEIGHT_RANGE_M = (0.3, 10.0)
 CRUISE_SPEED_MPS = 1.5
 CLIMB_SPEED_MPS = 1.0
 CORNER_M = 0.01
+STOP_S = 1.0
 LONGEST_TRACK_S = 600.0
 
 
@@ -29,8 +31,11 @@ class Track:
     cruise_s: tuple[float, float]
 
     @classmethod
-    def over(cls, floor_points_m: ArrayLike, height_m: float) -> Self:
-        """Rise from the first point, pass `height_m` above each in turn, and land on the last."""
+    def over(cls, floor_points_m: ArrayLike, height_m: float, stops: Sequence[int] = ()) -> Self:
+        """Rise from the first point, pass `height_m` above each in turn, and land on the last.
+
+        `stops` are the indices, in order, of the points over which to hover for a second on the way.
+        """
         lowest_m, highest_m = HEIGHT_RANGE_M
         if not lowest_m <= height_m <= highest_m:
             raise InputError(f"The height must be from {lowest_m:g} to {highest_m:g} m, not {height_m}.")
@@ -38,7 +43,10 @@ class Track:
         floor_m = points_m - points_m[0]
         aloft_m = floor_m + np.array([0.0, 0.0, height_m])
         builder = TrajectoryBuilder(floor_m[0], corner_m=CORNER_M).through(aloft_m[0], CLIMB_SPEED_MPS)
-        cruise_s = builder.time_s, builder.through(aloft_m, CRUISE_SPEED_MPS).time_s
+        climbed_s, (*stages_m, last_stage_m) = builder.time_s, np.split(aloft_m, [stop + 1 for stop in stops])
+        for stage_m in stages_m:
+            builder.through(stage_m, CRUISE_SPEED_MPS).wait(STOP_S)
+        cruise_s = climbed_s, builder.through(last_stage_m, CRUISE_SPEED_MPS).time_s
         if builder.land(floor_m[-1], CLIMB_SPEED_MPS).time_s > LONGEST_TRACK_S:
             raise InputError(
                 f"The flight would take {builder.time_s / 60:.1f} minutes, and the limit is {LONGEST_TRACK_S / 60:g}."

@@ -17,12 +17,13 @@ from homing.flight.simulation.scoring import PAD_RADIUS_M
 from homing.flight.simulation.simulator import seeded
 from homing.flight.track import Track
 from homing.flight.trajectory import Array
-from homing.world.building import STOREY_HEIGHT_M, Building
+from homing.site.roads import kind_of
+from homing.site.waypoints import stop_indices
+from homing.world.building import Building
 from homing.world.search import search
 
 HEIGHT_M = 1.2
 MOST_SAMPLES = 600
-_LIFT_SLOPE = 3.0  # 72 degrees, steeper than any staircase
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class FlightRoute:
     """What is to be flown. `places` is the route that was asked for, unless that took a lift."""
 
     places: list[str]
+    stops: list[str]
     floors: list[int | str]
     avoided_lift: bool
     track: Track
@@ -73,6 +75,7 @@ class RouteFlight:
             "end": self.positions_m[-1].round(3).tolist(),
             "max_deviation_m": round(float(self.deviations_m.max()), 4),
             "route": route.places,
+            "stops": route.stops,
             "avoided_lift": route.avoided_lift,
             "height_m": route.track.height_m,
             "pilot": self.pilot,
@@ -99,6 +102,7 @@ def fly_route(
     building: Building,
     route: Sequence[str],
     *,
+    stops: Sequence[str] | None = None,
     height_m: float | None = None,
     wind_mps: float = 0.0,
     payload_kg: float = 0.0,
@@ -107,9 +111,10 @@ def fly_route(
 ) -> RouteFlight:
     """Take off from the first place, follow the links, and land on the last, in simulation.
 
+    Pass a trip's `stops`: the vehicle hovers at each on its way, and an empty list is refused.
     `height_m` is above the floor. It defaults to 1.2 m or, where the map's positions are a camera's, to theirs.
     """
-    condition, planned = outdoor_condition(wind_mps, payload_kg), plan_flight(building, route, height_m)
+    condition, planned = outdoor_condition(wind_mps, payload_kg), plan_flight(building, route, height_m, stops=stops)
     track = planned.track
     flight = fly_in_simulation(
         track.trajectory, condition, model=pilot, seed=seed, grounds=track.grounds_m, until_touchdown=True
@@ -125,40 +130,52 @@ def check_settings(height_m: float | None, wind_mps: float, payload_kg: float, p
     seeded(seed)
 
 
-def plan_flight(building: Building, route: Sequence[str], height_m: float | None = None) -> FlightRoute:
-    """Raises `InputError` if the route cannot be flown."""
+def plan_flight(
+    building: Building, route: Sequence[str], height_m: float | None = None, *, stops: Sequence[str] | None = None
+) -> FlightRoute:
+    """The arguments are those of `fly_route`. Raises `InputError` if the route cannot be flown."""
+    if stops is not None and not stops:
+        raise InputError("The trip has nowhere to go, so there is nothing to fly.")
     asked = [building.locate(place) for place, _ in groupby(route)]
     if not asked:
         raise InputError("A route to fly needs at least one place.")
     for source, target in pairwise(asked):
-        if target not in building.lengths_m[source]:
+        if target not in building.lengths_m[source] or building.places[target].restricted:
             raise InputError(f"No open link leads from {building.label(source)} to {building.label(target)}.")
-    takes_lift = any(_is_lift(building, source, target) for source, target in pairwise(asked))
-    flown = _route_without_lifts(building, asked[0], asked[-1]) if takes_lift else asked
+    stops = [building.locate(stop) for stop in stops or asked[-1:]]
+    at_stops = stop_indices(asked, stops)
+    if len(at_stops) < len(stops) or stops[-1] != asked[-1]:
+        raise InputError("The route must pass through every stop in order, and end at the last.")
+
+    flown, rests = asked[:1], []
+    for first, last in pairwise([0, *at_stops]):
+        flown += _without_lifts(building, asked[first : last + 1])[1:]
+        rests.append(len(flown) - 1)
     places = [building.places[place] for place in flown]
     if height_m is None:
         height_m = max(place.above_floor_m for place in places) or HEIGHT_M
-    track = Track.over([(*place.position[:2], place.position[2] - place.above_floor_m) for place in places], height_m)
-    return FlightRoute(flown, [building.floors[place] for place in flown], takes_lift, track)
+    floor_points_m = [(*place.position[:2], place.position[2] - place.above_floor_m) for place in places]
+    track = Track.over(floor_points_m, height_m, rests[:-1])
+    return FlightRoute(flown, stops, [building.floors[place] for place in flown], flown != asked, track)
 
 
-def _is_lift(building: Building, source: str, target: str) -> bool:
-    """Most maps cannot say so, and show a lift only as a link straight up to another floor."""
-    kind = building.links[source][target].kind
-    one, other = building.places[source].position, building.places[target].position
-    is_sheer = abs(one[2] - other[2]) >= max(STOREY_HEIGHT_M, _LIFT_SLOPE * math.dist(one[:2], other[:2]))
-    return kind == "lift" or (kind == "level" and is_sheer)
+def _without_lifts(building: Building, stage: list[str]) -> list[str]:
+    """The places from one stop to the next or, if they take a lift, the shortest open way that does not."""
 
+    def can_fly(source: str, target: str) -> bool:
+        return kind_of(building, building.links[source][target]) != "lift" and not building.places[target].restricted
 
-def _route_without_lifts(building: Building, start: str, goal: str) -> list[str]:
+    if all(can_fly(source, target) for source, target in pairwise(stage)):
+        return stage
     lengths_m = {
-        source: {target: metres for target, metres in links.items() if not _is_lift(building, source, target)}
+        source: {target: metres for target, metres in links.items() if can_fly(source, target)}
         for source, links in building.lengths_m.items()
     }
+    start, goal = stage[0], stage[-1]
     reach = search(lengths_m, start, until=goal.__eq__)
     if goal not in reach.distance_m:
         raise InputError(
-            f"The only way from {building.label(start)} to {building.label(goal)} is by a lift or a link "
+            f"The only open way from {building.label(start)} to {building.label(goal)} is by a lift or a link "
             "straight up, and a drone does not fly through one."
         )
     return reach.route_to(goal)
