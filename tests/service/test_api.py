@@ -70,7 +70,10 @@ def test_a_retry_with_a_key_does_not_bring_back_withdrawn_feedback(api):
 
 
 def test_history_and_success_follow_feedback(api):
-    trips = [post(api, "trips", text="go to the laboratory", start="ward", user="hal") for _ in range(4)]
+    trips = [
+        post(api, "trips", text="go to the laboratory", start="ward", user=user)
+        for user in ("Hal", "HAL", "hal", "hal")
+    ]
     post(api, f"trips/{trips[0]['id']}/feedback", ok=False)
     post(api, f"trips/{trips[1]['id']}/feedback", goal=trips[1]["goal"])
     post(api, f"trips/{trips[2]['id']}/feedback", ok=True)

@@ -10,6 +10,7 @@ from homing.grounding.answer import Answer, Stop
 from homing.grounding.taught import names_for
 from homing.language.text import name_key
 from homing.navigation.trips import Request
+from homing.site.exporting import feedback_as_episodes
 
 
 def ask(site, words, user=None, *, called=(), guess="hall_1", like=None, reason="", **fields):
@@ -69,6 +70,13 @@ def test_a_confirmed_entry_stands_against_a_user_in_any_wording(site, words):
     assert [(e.place, e.user, e.is_disputed) for e in site.taught()] == [("lab", None, False), ("ward", "ben", True)]
     site.feedback(ask(site, words, "cleo", like="the fishbowl"), ok=False)
     assert meaning(site, "the fishbowl", "cleo") == "lab"
+
+
+def test_a_place_s_own_name_stands_even_if_the_trip_did_not_know_it(site):
+    trip = ask(site, "the aviary", "ana")
+    site.name_place("yard", "Aviary")
+    site.feedback(trip, goal="lab")
+    assert [(entry.user, entry.is_disputed) for entry in site.taught()] == [("ana", True)]
 
 
 def test_the_operator_s_correction_counts_for_all_and_ends_disputes(site):
@@ -163,6 +171,8 @@ def test_each_stop_has_feedback_of_its_own(site):
     assert site.past_trip(trip).goal is None
     site.feedback(trip, goal="ward")
     assert (meaning(site, "cave"), meaning(site, "den"), site.past_trip(trip).goal) == ("store", "ward", "ward")
+    (episode,) = feedback_as_episodes(site).records
+    assert "store" in episode["path"] and episode["path"][-1] == "ward"
     site.withdraw(trip, stop=0)
     assert (meaning(site, "cave"), meaning(site, "den"), len(site.verdicts())) == (None, "ward", 1)
     for stop in (2, -1, True, "0"):
@@ -197,8 +207,7 @@ def test_undoing_does_not_bring_back_a_forgotten_name(site):
 def test_a_place_s_new_name_beats_older_teaching_and_says_so(site):
     trip = correct(site, "Neurology", "lab", "ana")
     correct(site, "the neurology lab", "lab")
-    with site._store.transaction():
-        (sentence,) = site._overrule_taught({"ward": ["Neurology Department"]})
+    (sentence,) = site.name_place("ward", "Neurology Department")
     assert all(part in sentence for part in ("Neurology", "ward", "lab"))
     assert [entry.words for entry in site.taught()] == ["the neurology lab"]
     assert trip not in counting(site) and "ward" in site.feedback_history(trip)[0].overruled

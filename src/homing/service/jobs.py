@@ -56,7 +56,8 @@ class Desk:
             raise SiteError(f"Trip {trip_id} has nothing to fly. {trip.reason}")
         if not (trip.sure or order.confirmed):
             raise SiteError(f"Trip {trip_id} is only {trip.confidence:.0%} sure. To fly it, send `confirmed: true`.")
-        return fly_route(self._site.building, trip.route, **order.model_dump(exclude={"confirmed"})).as_json()
+        settings = order.model_dump(exclude={"confirmed"})
+        return fly_route(self._site.roads(), trip.route, stops=trip.stops, **settings).as_json()
 
     def begin_drive(self, drive_id: str, order: DriveOrder) -> None:
         self._make_room()

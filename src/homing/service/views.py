@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from itertools import accumulate
 
+from homing.language.text import user_key
 from homing.service import answers
 from homing.site.site import Site
 from homing.site.storage.feedback import JudgedTrip
@@ -40,9 +41,9 @@ def standing_feedback(site: Site, past: PastTrip, stop: int | None = None) -> an
 def users_of(site: Site) -> answers.Users:
     trips_of: dict[str | None, list[JudgedTrip]] = defaultdict(list)
     for trip in site.verdicts():
-        trips_of[trip.user].append(trip)
+        trips_of[trip.user and user_key(trip.user)].append(trip)
     busiest = sorted(trips_of, key=lambda user: -len(trips_of[user]))[:_MOST_USERS]
-    return answers.Users(users=[_user(user, trips_of[user]) for user in busiest])
+    return answers.Users(users=[_user(trips_of[user][-1].user, trips_of[user]) for user in busiest])
 
 
 def _user(user: str | None, trips: list[JudgedTrip]) -> answers.User:

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from homing.errors import InputError, SiteError
+from homing.grounding.answer import Stop
 from homing.grounding.feedback import Feedback, Verdict
 from homing.site.mapping import SiteMap
 from homing.site.storage.feedback import FeedbackRecord
 from homing.site.storage.store import Store
 from homing.site.storage.trips import PastTrip
-from homing.site.teaching import learn, settle
-from homing.world.building import PlaceReference
+from homing.site.teaching import learn, places_called, settle
+from homing.world.building import Building, PlaceReference
 
 
 class NoFeedbackError(InputError):
@@ -44,7 +45,8 @@ class Correcting:
             if self._is_retry() or is_repeat:
                 return self._store.feedback.on(trip.id, index) or given if is_repeat else given
             self._check_allowed(standing)
-            given = replace(given, order=self._store.feedback.put(given, by_visitor=self._by_visitor))
+            order = self._store.feedback.put(given, by_visitor=self._by_visitor)
+            given = replace(given, order=order, asked=asked and self._as_called_now(index, site_map.building))
             given = learn(self._store, given, trip.outcome, by_visitor=self._by_visitor)
             self._settle()
         return given
@@ -77,6 +79,16 @@ class Correcting:
         if not newest:
             raise NoFeedbackError(f"Trip {self._trip.id} has no feedback to undo.")
 
+    def _as_called_now(self, index: int, building: Building) -> Stop:
+        """The trip cannot have known of a place that was undiscovered then, or that has been named since."""
+        stops = list(self._trip.outcome.stops)
+        stop = stops[index]
+        is_new_name = stop.kind == "name" and not (stop.called or stop.is_personal)
+        if is_new_name and (called := places_called(building, stop.words)):
+            stops[index] = replace(stop, called=called)
+            self._store.trips.set_stops(self._trip.id, stops)
+        return stops[index]
+
     def _standing(self) -> list[FeedbackRecord]:
         self._trip = self._store.trips.get(self._trip.id)  # another process may have erased it
         history = self._store.feedback.history(self._trip.id)
@@ -93,7 +105,8 @@ class Correcting:
 
     def _settle(self) -> None:
         for key in self._store.feedback.keys_on(self._trip.id):
-            settle(self._store, key)
+            if self._store.taught.audiences(key):
+                settle(self._store, key)
 
 
 def _check_stop(trip: PastTrip, stop: int | None) -> None:

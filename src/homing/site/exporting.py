@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from homing.errors import InputError
 from homing.files import write_atomically
+from homing.navigation.memory import Memory
 from homing.site.site import Site
 from homing.site.storage.trips import PastTrip
 from homing.world.building import PANORAMA_VIEWS, Building, Place, View
@@ -21,7 +22,7 @@ _PAGE = 1000
 class Episodes(NamedTuple):
     records: list[dict[str, Any]]
     without_goal: int
-    """Trips that were only called wrong."""
+    """Trips that were only called wrong, or whose feedback was overruled."""
     without_route: int
     """Trips whose goal no known route leads to."""
 
@@ -32,13 +33,15 @@ def scan_name(building: Building) -> str:
 
 
 def feedback_as_episodes(site: Site) -> Episodes:
-    """A record for each trip whose right goal is known, oldest first. Its path is the shortest known route."""
-    scan, memory = scan_name(site.building), site.memory
-    judged = [trip for trip in _trips(site) if trip.verdict][::-1]
-    records = []
-    for trip in judged:
+    """A record for each trip whose right goal is known, oldest first. Its path is the shortest through its stops."""
+    scan, memory, records, without_goal, without_route = scan_name(site.building), site.memory, [], 0, 0
+    for trip in [trip for trip in _trips(site) if trip.verdict][::-1]:
         request = trip.request
-        if trip.goal and request.start in memory.positions and (path := memory.route(request.start, trip.goal)):
+        if not (goals := _goals(site, trip)):
+            without_goal += 1
+        elif not (path := _path_through(memory, request.start, goals)):
+            without_route += 1
+        else:
             records.append(
                 {
                     "path_id": trip.id,
@@ -51,8 +54,27 @@ def feedback_as_episodes(site: Site) -> Episodes:
                     "stop": trip.outcome.route[-1],
                 }
             )
-    without_goal = sum(trip.goal is None for trip in judged)
-    return Episodes(records, without_goal, len(judged) - without_goal - len(records))
+    return Episodes(records, without_goal, without_route)
+
+
+def _goals(site: Site, trip: PastTrip) -> list[str]:
+    """Each stop as corrected, or nothing if one was only called wrong, or its feedback has been overruled."""
+    goals = dict(enumerate(stop.place for stop in trip.outcome.stops))
+    for said in site.feedback_history(trip.id):
+        if said.state == "standing" and said.verdict:
+            if said.overruled or not said.goal:
+                return []
+            goals[said.stop] = said.goal
+    return list(goals.values())
+
+
+def _path_through(memory: Memory, start: str, goals: list[str]) -> list[str] | None:
+    path = [start]
+    for goal in goals:
+        if path[-1] not in memory.positions or not (leg := memory.route(path[-1], goal)):
+            return None
+        path += leg[1:]
+    return path
 
 
 def _trips(site: Site) -> Iterator[PastTrip]:

@@ -8,6 +8,7 @@ from homing.grounding.taught import TaughtName
 from homing.language.text import name_key
 from homing.site.storage.store import Store
 from homing.site.storage.taught import EVERYONE, NOBODY, Naming, StoredNaming, audience_of
+from homing.world.building import Building
 
 _JOINING_WORDS = frozenset({"the", "of", "s"})
 _ANY_PLACE = frozenset({"room", "area", "ward", "unit", "clinic", "department", "dept"})
@@ -45,6 +46,12 @@ def is_same_name(one_key: str, other_key: str) -> bool:
     if [*filter(str.isdigit, one_key.split())] != [*filter(str.isdigit, other_key.split())]:
         return False
     return bool(one & other) and (one <= other or other <= one) and one ^ other <= _ANY_PLACE
+
+
+def places_called(building: Building, words: str) -> tuple[str, ...]:
+    """Those that have these very words as their name, or as an alias."""
+    key, places = name_key(words), building.places.values()
+    return tuple(each.id for each in places if key in map(name_key, filter(None, (each.name, *each.aliases))))
 
 
 class _Lesson:
