@@ -207,7 +207,7 @@ def test_undoing_does_not_bring_back_a_forgotten_name(site):
 def test_a_place_s_new_name_beats_older_teaching_and_says_so(site):
     trip = correct(site, "Neurology", "lab", "ana")
     correct(site, "the neurology lab", "lab")
-    (sentence,) = site.name_place("ward", "Neurology Department")
+    (sentence,) = site.name_place("ward", "Neurology Department").notes
     assert all(part in sentence for part in ("Neurology", "ward", "lab"))
     assert [entry.words for entry in site.taught()] == ["the neurology lab"]
     assert trip not in counting(site) and "ward" in site.feedback_history(trip)[0].overruled

@@ -10,7 +10,7 @@ from typer.core import TyperGroup
 from homing.cli import demo, export
 from homing.cli.flight import fly
 from homing.cli.research import evaluate, features, train
-from homing.cli.site import adapting, maps, serve, trips
+from homing.cli.site import adapting, feedback, maps, serve, taught, trips
 from homing.cli.studies import commands, duet, flight, navigation, paper, routes, service, speed
 from homing.errors import HomingError
 
@@ -34,7 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 study = typer.Typer(cls=_Group, help="Run an experiment and write its report.")
-for module in (demo, maps, trips, adapting, serve, fly, train, evaluate, features):
+for module in (demo, maps, trips, feedback, taught, adapting, serve, fly, train, evaluate, features):
     app.add_typer(module.commands)
 app.add_typer(export.commands, name="export", cls=_Group)
 app.add_typer(study, name="study")

@@ -1,13 +1,12 @@
-"""Commands that make trips, take feedback on them, and count both."""
+"""Commands that make trips, and show what a site knows."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from homing.cli.options import PLACE_HELP, DeviceOption, JsonOption, SiteArgument
-from homing.cli.output import print_json, print_result, say
+from homing.cli.output import print_json, say
 from homing.cli.site.map_editing import AvoidOption, avoided
 from homing.cli.site.trip_flight import FlightSettings, describe_flight, fly_trip
 from homing.errors import HomingError, InputError
@@ -16,7 +15,6 @@ from homing.site.trip import Trip
 from homing.world.building import Building
 
 commands = typer.Typer()
-TripArgument = Annotated[int, typer.Argument(metavar="TRIP", help="The trip's number, as `go` printed it.")]
 _WAITING_SHOWN = 10
 
 
@@ -83,34 +81,6 @@ def _print_trip(building: Building, trip: Trip) -> None:
 
 
 @commands.command()
-def feedback(
-    folder: SiteArgument,
-    trip: TripArgument,
-    goal: Annotated[str | None, typer.Option(help=f"Where it should have ended. {PLACE_HELP}")] = None,
-    ok: Annotated[bool, typer.Option("--ok", help="It ended at the right place.")] = False,
-    wrong: Annotated[
-        bool, typer.Option("--wrong", help="It ended at a wrong place, and the right one is unknown.")
-    ] = False,
-    withdraw: Annotated[bool, typer.Option("--withdraw", help="Take back the feedback on this trip.")] = False,
-    as_json: JsonOption = False,
-) -> None:
-    """Say how a trip went. It counts from the next trip on."""
-    if (goal is not None) + ok + wrong + withdraw != 1:
-        raise InputError("Give exactly one of --goal PLACE, --ok, --wrong and --withdraw.")
-    with Site.open(folder) as site:
-        if withdraw:
-            site.withdraw(trip)
-            document, message = {"trip": trip, "verdict": None}, f"Withdrew the feedback on trip {trip}."
-        else:
-            given = site.feedback(trip, goal, None if goal is not None else ok)
-            document = {**asdict(given), "waiting": given.waiting}
-            place = site.layout.label(given.goal or given.stop)
-            message = f"Saved: the request of trip {trip} {'does not mean' if wrong else 'means'} {place}."
-            message += " It waits until the robot finds a route there." if given.waiting else ""
-    print_result(document, [message], as_json=as_json)
-
-
-@commands.command()
 def status(folder: SiteArgument, as_json: JsonOption = False) -> None:
     """Show what a site knows."""
     with Site.open(folder) as site:
@@ -125,6 +95,7 @@ def status(folder: SiteArgument, as_json: JsonOption = False) -> None:
         say(f"  trip {item['trip']} waits until {item['goal']} is linked to {item['start']}")
     if trips := state["feedback_on_removed_places"]:
         say(f"  on places that the map no longer has: trips {', '.join(map(str, trips[:_WAITING_SHOWN]))}")
+    say(f"Names:    {state['taught']} taught ({state['disputed']} disputed)")
     for model in state["models"]:
         mark = " (in use)" if model["version"] == state["model"] else ""
         say(f"Model {model['version']}{mark}, {model['time']} UTC: {model['summary']}")
