@@ -23,7 +23,7 @@ def test_an_operator_settles_a_dispute_and_erases_its_user_without_pytorch(homin
     run("taught", "--export", tmp_path / "taught.csv")
     assert "Forgot" in run("forget", entry["id"])
     assert "No taught name" in run("forget", entry["id"], fails=True)
-    assert run("teach", "--from", tmp_path / "taught.csv", "--json")["taught"][0]["place"] == "kitchen"
+    assert '"the ward" no longer means ward.' in run("teach", "--from", tmp_path / "taught.csv")
     assert "for ana" in run("teach", "my desk", "lab", "--user", "ana")
     assert "exactly one" in run("erase", fails=True)
     assert run("erase", "--before", "2001-01-01", "--json")["trips"] == 0

@@ -5,11 +5,12 @@ from dataclasses import replace
 from homing.errors import InputError, SiteError
 from homing.grounding.answer import Stop
 from homing.grounding.feedback import Feedback, Verdict
+from homing.language.text import name_key
 from homing.site.mapping import SiteMap
 from homing.site.storage.feedback import FeedbackRecord
 from homing.site.storage.store import Store
 from homing.site.storage.trips import PastTrip
-from homing.site.teaching import learn, places_called, settle
+from homing.site.teaching import learn, places_by_name, settle
 from homing.world.building import Building, PlaceReference
 
 
@@ -84,7 +85,7 @@ class Correcting:
         stops = list(self._trip.outcome.stops)
         stop = stops[index]
         is_new_name = stop.kind == "name" and not (stop.called or stop.is_personal)
-        if is_new_name and (called := places_called(building, stop.words)):
+        if is_new_name and (called := places_by_name(building).get(name_key(stop.words))):
             stops[index] = replace(stop, called=called)
             self._store.trips.set_stops(self._trip.id, stops)
         return stops[index]

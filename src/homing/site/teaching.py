@@ -48,10 +48,13 @@ def is_same_name(one_key: str, other_key: str) -> bool:
     return bool(one & other) and (one <= other or other <= one) and one ^ other <= _ANY_PLACE
 
 
-def places_called(building: Building, words: str) -> tuple[str, ...]:
-    """Those that have these very words as their name, or as an alias."""
-    key, places = name_key(words), building.places.values()
-    return tuple(each.id for each in places if key in map(name_key, filter(None, (each.name, *each.aliases))))
+def places_by_name(building: Building) -> dict[str, tuple[str, ...]]:
+    """Under the `name_key` of each name and alias on the map, the places that have it."""
+    found: dict[str, list[str]] = {}
+    for place in building.places.values():
+        for key in {name_key(name) for name in (place.name, *place.aliases) if name} - {""}:
+            found.setdefault(key, []).append(place.id)
+    return {key: tuple(places) for key, places in found.items()}
 
 
 class _Lesson:

@@ -12,8 +12,10 @@ from homing.cli.output import print_json, print_result, print_table, say
 from homing.errors import InputError
 from homing.files import write_atomically
 from homing.grounding.taught import TaughtName
+from homing.language.text import name_key
 from homing.site.erasing import Erasure
 from homing.site.site import Site
+from homing.site.teaching import places_by_name
 from homing.world.building import Building
 
 commands = typer.Typer()
@@ -61,6 +63,7 @@ def teach(
 ) -> None:
     """Teach a name, or a list of them, without making a trip."""
     with Site.open(folder) as site:
+        earlier = site.taught()
         if source and (words, place, user) == (None, None, None):
             entries = site.import_taught(source)
             message = f"Names taught from {source}: {len(entries)}."
@@ -69,7 +72,17 @@ def teach(
             message = _meaning(site.layout, entries[0])
         else:
             raise InputError("Give either the words and a place, or --from FILE.")
-    print_result({"taught": [asdict(entry) for entry in entries]}, [message], as_json=as_json)
+        notes = _overridden(site.layout, earlier, entries)
+    print_result({"taught": [asdict(entry) for entry in entries], "notes": notes}, [message, *notes], as_json=as_json)
+
+
+def _overridden(building: Building, earlier: list[TaughtName], entries: list[TaughtName]) -> list[str]:
+    on_the_map, taught_before, notes = places_by_name(building), {entry.id: (entry.place,) for entry in earlier}, []
+    for entry in entries:
+        meant = taught_before.get(entry.id) or on_the_map.get(name_key(entry.words), ())
+        if lost := [place for place in meant if place != entry.place]:
+            notes.append(f'"{entry.words}" no longer means {" or ".join(map(building.label, lost[:5]))}.')
+    return notes
 
 
 @commands.command()
