@@ -156,3 +156,12 @@ def test_a_restricted_spot_is_not_crossed_when_its_place_is_gone(lane):
     lane.restrict_place("L1_2")
     assert "restricted spot L1_2" in lane.update_map(corridor([10, 30, 40]))["notes"][0]
     assert not lane.memory.route("dock", "bay")
+
+
+def test_a_closure_that_was_carried_over_and_reopened_does_not_come_back(lane):
+    lane.close_link("L1_2", "L1_3")
+    lane.update_map(corridor([10, 40]))
+    lane.open_link("L1_1", "L1_2")
+    for xs in ([10, 40], [10, 20, 30, 40]):
+        lane.update_map(corridor(xs))
+        assert lane.closures() == []

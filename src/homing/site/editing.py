@@ -164,7 +164,7 @@ class MapEditor:
         return next(each for each in ids if not self._store.map.unedited_place(each))
 
     def _links_for(self, building: Building, floor: int | str, spot: Position) -> list[str]:
-        grid = grid_of(self._store.map.pictures(), floor)
+        grid = grid_of(building.pictures, floor)
         if nearest := place_to_join(building, grid, floor, spot):
             return [nearest]
         if grid:
@@ -172,7 +172,7 @@ class MapEditor:
         raise InputError(f"No place lies within {MAX_SNAP_DISTANCE_M:g} m of {spot}. Say which places to link it to.")
 
     def _check_clear(self, building: Building, floor: int | str, spot: Position, linked: Iterable[str]) -> None:
-        grid = grid_of(self._store.map.pictures(), floor)
+        grid = grid_of(building.pictures, floor)
         for other in linked:
             if building.floors[other] == floor and not is_open_floor(grid, spot, building.places[other].position):
                 raise InputError(f"The link from {spot[:2]} to {building.label(other)} would touch an obstacle.")
@@ -199,7 +199,8 @@ class MapEditor:
     def _notes_on_reach(self, known: set[str]) -> list[str]:
         building = self._map.building
         cut_off = self._cut_off() - known
-        labels = [building.label(p.id) for p in building.places.values() if p.id in cut_off and not p.restricted]
+        places = [place for place in building.places.values() if place.id in cut_off and not place.restricted]
+        labels = [building.label(place.id) for place in sorted(places, key=lambda place: not place.name)]
         return [f"Now cut off from the rest of the map: {listed(labels)}."] if labels else []
 
 

@@ -13,12 +13,22 @@ _CANDIDATES = 30
 
 def grid_of(pictures: Sequence[FloorPicture], floor: int | str) -> FloorPicture | None:
     """The floor's occupancy map. A drawing does not say where a robot fits."""
-    return None
+    return next((each for each in pictures if each.floor == floor and each.robot_radius_m is not None), None)
+
+
+def walls_of(pictures: Sequence[FloorPicture], floor: int | str) -> FloorPicture | None:
+    """The occupancy map for a robot of no size, on which a clear line is a line of sight."""
+    grid = grid_of(pictures, floor)
+    return grid and grid._replace(robot_radius_m=0.0)
 
 
 def is_open_floor(grid: FloorPicture | None, one: Position, other: Position) -> bool:
     """Whether the robot fits all along the straight line, as far as is known."""
-    return grid is None
+    if grid is None:
+        return True
+    from homing.world.formats.occupancy.picture import is_clear  # here, as SciPy takes long to load
+
+    return is_clear(grid, one, other)
 
 
 def place_to_join(building: Building, grid: FloorPicture | None, floor: int | str, position: Position) -> str | None:

@@ -60,7 +60,7 @@ class MapMethods:
 
     def floor_picture(self, floor: int | str) -> FloorPicture | None:
         """A floor's occupancy map or drawing, if its map came with one."""
-        return next((each for each in self._store.map.pictures() if str(each.floor) == str(floor)), None)
+        return next((each for each in self.layout.pictures if str(each.floor) == str(floor)), None)
 
     def name_place(self, place: PlaceReference, name: str | None) -> Edited:
         """Give a place a name, in place of the map's. None takes it back."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from homing.site.joining import grid_of, is_open_floor
+from homing.site.joining import is_open_floor, walls_of
 from homing.world.building import Building, Link, Place
 from homing.world.geometry import Position
 
@@ -71,12 +71,13 @@ class Matcher:
             return by_id
         spot = self.spot_of(place)
         near = self._near(spot, within_m if is_generated else SAME_SPOT_M)
-        if near and is_generated:
-            grid = grid_of(self._revised.pictures, self._revised.floors[near[0].id])
-            near = [each for each in near if _is_at(each, spot) or is_open_floor(grid, spot.position, each.position)]
         if any(each.id == by_id and _is_at(each, spot) for each in near):
             return by_id
-        return near[0].id if near else None if is_generated else by_id
+        for each in near:
+            walls = walls_of(self._revised.pictures, self._revised.floors[each.id])
+            if _is_at(each, spot) or is_open_floor(walls, spot.position, each.position):
+                return each.id
+        return None if is_generated else by_id
 
     def is_at(self, place: Place, revised_id: str) -> bool:
         """Whether a place of the revised map is at the very spot of an earlier one."""

@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from homing.site.barriers import links_across_barriers
 from homing.site.editing import listed
 from homing.site.joining import grid_of, is_open_floor, place_to_join
 from homing.site.matching import NEAR_SPOT_M, Matcher
-from homing.site.storage.map_edits import PlaceEdit
+from homing.site.storage.map_edits import PlaceEdit, Step
 from homing.site.storage.store import Store
 from homing.world.building import MAX_LABEL_CHARACTERS, Building, Link, Place
 
@@ -38,15 +39,25 @@ class Remap:
 
     def apply(self, follow_places: Callable[[Mapping[str, str]], None]) -> None:
         tables, closures, blocks = self._store.map, self._edits.closures(), self._edits.blocks(time.time())
-        visits, added_links = [place for _, place in tables.visits_after(0)], tables.operators_links()
+        visits, added_links = [place for _, place in tables.visits_after(0)], tables.unedited_links("operator")
+        crossing = self._links_across_barriers(closures)
+        had_links = {
+            (one, other): one in tables.links_into(other) or other in tables.links_into(one)
+            for (one, other), is_closed in closures.items()
+            if is_closed and one < other
+        }
         self._edits.clear()
         tables.put_building(self._revised)
         tables.put_lost_places(self._lost)
         self._carry_added_places(added_links)
         self._carry_place_edits()
         self._carry_names()
-        for one, other in {tuple(sorted(step)) for step, is_closed in closures.items() if is_closed}:
-            self._carry_closure(one, other)
+        for (one, other), had_link in had_links.items():
+            self._carry_closure(one, other, had_link=had_link)
+        shut = {place for place, edit in self._edits.of_places().items() if edit.restricted or edit.deleted}
+        for bypass in crossing:
+            if shut.isdisjoint(bypass[:2]):
+                self._close(bypass, "it would lead around a closure or a restriction")
         for (one, other), is_closed in closures.items():
             if not is_closed and (link := self._link(one, other)) and link.closed:
                 self._note(f"The map closes {' to '.join(sorted(link[:2]))} again, which had been reopened.")
@@ -72,13 +83,15 @@ class Remap:
         """An occupancy map's graph is drawn anew each time. A spot that matters is kept, as a place of its own."""
         spot = self._matcher.spot_of(place)
         grid = None if spot.floor is None else grid_of(self._revised.pictures, spot.floor)
-        is_kept = grid and is_in_use and not self._place_edits.get(place.id, PlaceEdit()).deleted
+        is_kept = False
+        if grid and is_in_use and not self._place_edits.get(place.id, PlaceEdit()).deleted:
+            is_kept = place_to_join(self._revised, grid, grid.floor, spot.position) is not None
         found = self._matcher.counterpart(place, _NEAR_ON_A_GRID_M if is_kept else NEAR_SPOT_M)
         if found is not None or not self._matcher.is_generated(place):
             return found or place.id
         suffix = "@{:.1f},{:.1f}".format(*spot.position)
         spot = replace(spot, id=place.id.split("@")[0][: MAX_LABEL_CHARACTERS - len(suffix)] + suffix)
-        if is_kept and spot.floor is not None and place_to_join(self._revised, grid, spot.floor, spot.position):
+        if is_kept:
             self._added.append(replace(place, id=spot.id))
         else:
             self._lost.append(spot)
@@ -163,15 +176,25 @@ class Remap:
                 self._edits.give_name(place_id, name)
                 named.add(place_id)
 
-    def _carry_closure(self, one: str, other: str) -> None:
-        """It waits for its link to come back, and meanwhile closes any links that have taken that link's place."""
-        if self._id(one) != self._id(other):
-            self._edits.close(self._id(one), self._id(other))
-        if self._link(one, other) or self._link(other, one) or not {one, other} <= self._earlier.keys():
-            return
-        for link in self._matcher.links_along(self._earlier[one], self._earlier[other]):
+    def _carry_closure(self, one: str, other: str, *, had_link: bool) -> None:
+        """It passes to the links that have replaced its own. Between chosen ids it also waits for that one's return."""
+        is_replaced = had_link and not (self._link(one, other) or self._link(other, one))
+        ends = [self._earlier[one], self._earlier[other]] if is_replaced else []
+        replacements = self._matcher.links_along(*ends) if ends else []
+        for link in replacements:
             self._close(link, f"it runs along the closed link from {one} to {other}")
+        if self._id(one) != self._id(other) and not (replacements and any(map(self._matcher.is_generated, ends))):
+            self._edits.close(self._id(one), self._id(other))
+
+    def _links_across_barriers(self, closures: Mapping[Step, bool]) -> list[Link]:
+        closed = {step for step, is_closed in closures.items() if is_closed}
+        barred = {place for place, edit in self._place_edits.items() if edit.restricted or edit.deleted}
+        if not (self._revised.pictures and (closed or barred)):
+            return []
+        places = map(self._matcher.spot_of, self._store.map.unedited_places("map"))
+        earlier = Building("", places, self._store.map.unedited_links("map"))
+        return links_across_barriers(earlier, closed, barred, self._revised)
 
     def _close(self, link: Link, reason: str) -> None:
-        self._edits.close(link.source, link.target)
-        self._note(f"Closed {' to '.join(sorted(link[:2]))}, as {reason}.")
+        if self._edits.close(link.source, link.target):
+            self._note(f"Closed {' to '.join(sorted(link[:2]))}, as {reason}.")

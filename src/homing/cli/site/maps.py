@@ -120,6 +120,7 @@ def remap(
     """Load a revised map into a site. Feedback, names, edits and closures stay with their places."""
     _check_picture(draw)
     with Site.open(folder) as site:
+        robot_radius = _radius_for_remap(site, building[0], robot_radius, has_said_keepout=bool(keepout) or no_keepout)
         loaded = Building.load(
             building,
             scan,
@@ -170,6 +171,18 @@ def survey(
         f"After {len(route) - 1} steps, {status['visited']} of {status['places']} places are in memory.",
         as_json=as_json,
     )
+
+
+def _radius_for_remap(site: Site, path: Path, radius_m: float | None, *, has_said_keepout: bool) -> float | None:
+    """An option that is left out must not let routes go where the earlier map kept them from."""
+    from homing.world.formats.readers import is_occupancy_map
+
+    grids = [picture for picture in site.layout.pictures if picture.robot_radius_m is not None]
+    if not (grids and is_occupancy_map(path)):
+        return radius_m
+    if any(grid.has_keepout for grid in grids) and not has_said_keepout:
+        raise InputError("The site's map has a keep-out mask. Give it again with --keepout, or add --no-keepout.")
+    return grids[0].robot_radius_m if radius_m is None else radius_m
 
 
 def _check_picture(path: Path | None) -> None:

@@ -81,7 +81,7 @@ class MapTables:
                 " AND target NOT IN deleted_places ORDER BY links.rowid",
                 *(now_s, after),
             )
-            pictures = self.pictures() if is_whole and with_views else []
+            pictures = self.pictures() if is_whole else []
             next_lapse_s = min(self.edits.blocks(now_s).values(), default=math.inf)
             avoid = self.edits.rules().avoid
             return MapChanges(self.revision(), is_whole, places, links, pictures, avoid, next_lapse_s)
@@ -94,8 +94,8 @@ class MapTables:
         """Deleted ones too."""
         return self._unedited_places("origin IN (SELECT value FROM json_each(?))", json.dumps(origins))
 
-    def operators_links(self) -> list[Link]:
-        return self._database.read(_link, "SELECT source, target, kind, closed FROM links WHERE origin = 'operator'")
+    def unedited_links(self, origin: Origin) -> list[Link]:
+        return self._database.read(_link, "SELECT source, target, kind, closed FROM links WHERE origin = ?", origin)
 
     def steps_closed_by_map(self) -> set[Step]:
         return set(self._database.run("SELECT source, target FROM links WHERE closed"))

@@ -90,8 +90,13 @@ class MapEdits:
         rows = self._database.run("SELECT source, target, closed FROM closures")
         return {(source, target): bool(closed) for source, target, closed in rows}
 
-    def close(self, one: str, other: str) -> None:
-        self._database.run("INSERT OR REPLACE INTO closures VALUES (?1, ?2, 1), (?2, ?1, 1)", one, other)
+    def close(self, one: str, other: str) -> bool:
+        """Gives whether the operator had not closed it already."""
+        query = (
+            "INSERT INTO closures VALUES (?1, ?2, 1), (?2, ?1, 1)"
+            " ON CONFLICT (source, target) DO UPDATE SET closed = 1 WHERE NOT closed RETURNING 1"
+        )
+        return bool(self._database.run(query, one, other))
 
     def reopen(self, one: str, other: str) -> bool:
         """Gives whether the map itself closes the link."""
