@@ -23,7 +23,7 @@ class FreeSpace:
 
     def clearance(self, points: np.ndarray) -> np.ndarray:
         """The distance to an obstacle's edge. It may be too high by a fraction of a cell, and is never too low."""
-        return _from_cell(points - self.nearest_obstacle(points))
+        return abs(from_cell(points - self.nearest_obstacle(points)))
 
     def is_clear(self, starts: np.ndarray, ends: np.ndarray, wanted: np.ndarray | float = 0.0) -> np.ndarray:
         """Whether the robot touches nothing along each line, exactly, and keeps about the `wanted` clearance too."""
@@ -60,7 +60,7 @@ class FreeSpace:
         while len(lines):
             points = starts[lines] + travelled * directions[lines]
             cells, obstacles = points.round(), self.nearest_obstacle(points)
-            has_room = _from_cell(points - obstacles) > wanted[lines]
+            has_room = abs(from_cell(points - obstacles)) > wanted[lines]
             passed[lines[~has_room]] = False
             at_least = abs(cells - obstacles) - 2 * _HALF_DIAGONAL
             is_doubtful = at_least <= self.radius + 1
@@ -78,9 +78,9 @@ class FreeSpace:
         return points.imag.round().clip(0, height - 1).astype(int), points.real.round().clip(0, width - 1).astype(int)
 
 
-def _from_cell(points: np.ndarray) -> np.ndarray:
-    """The distance from the cell at the origin."""
-    return np.hypot(np.maximum(abs(points.real) - 0.5, 0), np.maximum(abs(points.imag) - 0.5, 0))
+def from_cell(points: np.ndarray) -> np.ndarray:
+    """The shortest step to each point from the cell at the origin."""
+    return points - (points.real.clip(-0.5, 0.5) + 1j * points.imag.clip(-0.5, 0.5))
 
 
 def _line_to_cell(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -91,4 +91,4 @@ def _line_to_cell(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     crosses = (corners.imag.min(0) < 0) & (corners.imag.max(0) > 0)
     for part in (np.real, np.imag):
         crosses &= (np.minimum(part(starts), part(ends)) < 0.5) & (np.maximum(part(starts), part(ends)) > -0.5)
-    return np.where(crosses, 0, np.minimum(to_corners, np.minimum(_from_cell(starts), _from_cell(ends))))
+    return np.where(crosses, 0, np.minimum(to_corners, np.minimum(abs(from_cell(starts)), abs(from_cell(ends)))))

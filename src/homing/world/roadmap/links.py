@@ -6,7 +6,7 @@ from scipy.sparse.csgraph import dijkstra
 from homing.world.roadmap.free_space import FreeSpace
 from homing.world.roadmap.medial_axis import MedialAxis, as_columns, matrix_of, tree_of
 
-_SHARE_OF_CLEARANCE = 0.3
+_SHARE_OF_CLEARANCE = 0.2
 _NEIGHBOURS = 24
 
 

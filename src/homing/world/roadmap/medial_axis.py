@@ -13,10 +13,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from homing.errors import InputError
-from homing.world.roadmap.free_space import FreeSpace
+from homing.world.roadmap.free_space import FreeSpace, from_cell
 
 MAX_AXIS_POINTS = 4_000_000
-_NEIGHBOUR_DISTANCE = 1.45  # across a cell
+_NEIGHBOUR_DISTANCE = 1.6  # across a cell, and a little more
 _LEAST_OPENING = 0.6
 
 
@@ -73,5 +73,13 @@ def _crossings(space: FreeSpace, axis: int) -> tuple[np.ndarray, np.ndarray, np.
     distance = abs(points - one)
     fits = distance - 0.5 > space.radius
     tight = np.flatnonzero(fits & (distance - 1.5 < space.radius))
+    points[tight] = _between_edges(points[tight], one[tight], other[tight])
     fits[tight] = space.is_clear(points[tight], points[tight])
     return points[fits], distance[fits] - 0.5, abs(other - one)[fits] / distance[fits] / 2
+
+
+def _between_edges(points: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """In a tight gap, midway between two cells' centres is not near enough to midway between their edges."""
+    to_one, to_other = (-from_cell(points - cell) for cell in (one, other))
+    across = np.exp(1j * np.angle(to_one)) - np.exp(1j * np.angle(to_other))
+    return points + across * (abs(to_one) - abs(to_other)) / np.maximum(abs(across) ** 2, 1)

@@ -11,7 +11,7 @@ from homing.world.roadmap.medial_axis import MedialAxis, as_columns, matrix_of, 
 from homing.world.roadmap.pruning import needless_waypoints, without_needless_links
 from homing.world.roadmap.waypoints import Spacing, choose_waypoints, spread_out
 
-_SPACING_M = Spacing(least=0.3, most=4.0, margin=0.1, corner=0.5)
+_SPACING_M = Spacing(least=0.22, most=4.0, margin=0.1, corner=0.5)
 _SLACK_M = 0.1
 _PASSAGE_AND_HALL_M = (0.5, 1.0)
 _LEAST_SHARE_OF_LARGEST = 0.1

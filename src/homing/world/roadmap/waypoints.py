@@ -10,6 +10,7 @@ from homing.world.roadmap.free_space import FreeSpace
 from homing.world.roadmap.medial_axis import MedialAxis, matrix_of, tree_of
 
 _CORRIDOR_OPENING = 0.8
+_SPACING_BY_CLEARANCE = 0.65
 _CORNER_GAIN = 1.2
 
 
@@ -34,7 +35,8 @@ def choose_waypoints(space: FreeSpace, axis: MedialAxis, spacing: Spacing) -> tu
     middles = middles[one_for_each_square(axis.points[middles], spacing.least)]
     corners, lattice = _corners(space, spacing), _lattice(space, spacing)
     points = np.concatenate([axis.points[middles], corners, lattice])
-    room = np.concatenate([axis.clearance[middles], space.clearance(corners), np.full(len(lattice), spacing.most)])
+    along_axis = _SPACING_BY_CLEARANCE * axis.clearance[middles]
+    room = np.concatenate([along_axis, space.clearance(corners), np.full(len(lattice), spacing.most)])
     room = room.clip(spacing.least, 0.75 * spacing.most)
     is_chosen = spread_out(space, points, room)
     if is_chosen.sum() > MAX_PLACES:
