@@ -1,8 +1,14 @@
 """Generated occupancy grids, and measures of a graph that share no code with its builder. Lengths are in cells."""
 
 import numpy as np
+import yaml
+from PIL import Image
 from scipy import ndimage
 from scipy.spatial import KDTree
+from skimage.graph import MCP_Geometric
+
+from homing import Building
+from homing.world.search import search
 
 
 def offices(rng, size, cell_m=0.05):
@@ -78,3 +84,43 @@ def least_clearance(free, starts, ends):
         is_free = free[line.imag.round().astype(int), line.real.round().astype(int)]
         least.append((np.linalg.norm(gaps, axis=2).min(1) * is_free).min())
     return np.array(least)
+
+
+def write_map(folder, free, name="map", resolution=0.05, origin=(0, 0, 0)):
+    """The first row of `free` is the bottom of the map."""
+    Image.fromarray(np.where(free, 254, 0).astype(np.uint8)[::-1]).save(folder / f"{name}.pgm")
+    settings = {"image": f"{name}.pgm", "resolution": resolution, "origin": list(origin), "negate": 0}
+    (folder / f"{name}.yaml").write_text(yaml.safe_dump(settings | {"occupied_thresh": 0.65, "free_thresh": 0.196}))
+    return folder / f"{name}.yaml"
+
+
+def write_poses(folder, cells, resolution=0.05):
+    """Poses `p0`, `p1` and so on, at the centres of cells (row, column)."""
+    rows = (f"p{n},{(column + 0.5) * resolution},{(row + 0.5) * resolution}\n" for n, (row, column) in enumerate(cells))
+    (folder / "poses.csv").write_text("name,x,y\n" + "".join(rows))
+    return folder / "poses.csv"
+
+
+def measure(folder, free, radius, poses, rng, resolution=0.05):
+    """Load the grid as a user would, with random poses, and compare its graph with the grid itself."""
+    fits = clearance_of_cells(free) > radius + 1e-3
+    cells = rng.choice(np.argwhere(fits), poses, replace=False)
+    path, labels = write_map(folder, free, resolution=resolution), write_poses(folder, cells, resolution)
+    building = Building.load(path, labels=labels, robot_radius_m=radius * resolution)
+    at = {place.id: complex(*place.position[:2]) / resolution - 0.5 - 0.5j for place in building.places.values()}
+    ends = np.array([(at[link.source], at[link.target]) for link in building.all_links() if link.source < link.target])
+    reached = [search(building.lengths_m, f"p{start}").distance_m for start in range(poses)]
+    on_graph = np.array([[each.get(f"p{goal}", np.inf) / resolution for goal in range(poses)] for each in reached])
+    costs = np.where(fits, 1.0, np.inf)
+    on_grid = np.array([MCP_Geometric(costs).find_costs([tuple(cell)])[0][tuple(cells.T)] for cell in cells])
+    parts = ndimage.label(fits)[0][tuple(cells.T)]
+    is_joined = np.triu(parts[:, None] == parts, 1)
+    is_found = is_joined & np.isfinite(on_graph)
+    return {
+        "waypoints": len(at) - poses,
+        "links": len(ends),
+        "touching": int((least_clearance(free, *ends.T) <= radius).sum()),
+        "pairs": int(is_joined.sum()),
+        "missed": int((is_joined & ~is_found).sum()),
+        "stretch": float((on_graph[is_found] / on_grid[is_found]).mean()),
+    }

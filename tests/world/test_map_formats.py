@@ -182,3 +182,41 @@ def test_a_bad_open_rmf_map_is_refused_with_its_path(tmp_path, text, cause):
 def test_reads_the_published_maps(shared_data, name, places):
     building = Building.load(shared_data / "maps" / name)
     assert (len(building.places), cut_off_places(building)) == (places, [])
+
+
+def test_excels_unicode_text_opens(tmp_path):
+    assert (
+        load(tmp_path, "map.txt", "id\tx\ty\tname\r\nk\t4\t0\tKüche\r\n".encode("utf-16")).places["k"].name == "Küche"
+    )
+
+
+def test_a_point_that_may_mark_thousands_is_refused_beside_decimal_commas(tmp_path):
+    assert load(tmp_path, "map.csv", "id;x;y;name\na;1.204;0.5;a\n").places["a"].position[0] == 1.204
+    with pytest.raises(HomingError, match=r"row 2: x is '1\.204', which is ambiguous"):
+        load(tmp_path, "map.csv", "id;x;y;name\na;1.204;0,5;a\n")
+
+
+@pytest.mark.parametrize(
+    ("other", "kind"),
+    [
+        ("0,0,2,hall", "lift"),
+        ("0,0,2,Stairs", "stairs"),
+        ("6,0,2,hall", "stairs"),
+        ("6,0,2,lift", "lift"),
+        ("0,1,1,lift", "level"),
+    ],
+)
+def test_a_spreadsheets_link_between_floors_is_a_lift_or_stairs(tmp_path, other, kind):
+    assert load(tmp_path, "map.csv", f"id,x,y,floor,name,links\na,0,0,1,,b\nb,{other},\n").links["b"]["a"].kind == kind
+
+
+def test_keys_that_are_not_read_are_named(tmp_path):
+    places = [{"id": "a", "position": [0, 0], "colour": "red"}, {"id": "b", "position": [4, 0]}]
+    document = {
+        "owner": "us",
+        "places": places,
+        "links": [{"from": "a", "to": "b", "bidirectional": False, "blocked": 1}],
+    }
+    assert load(tmp_path, "map.json", json.dumps(document)).notes == (
+        "These keys of map.json are not read: owner, places.colour, links.bidirectional, links.blocked.",
+    )

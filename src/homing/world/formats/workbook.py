@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.cell import ERROR_CODES
 
 from homing.documents import read_bytes
 from homing.errors import InputError
@@ -35,8 +36,10 @@ def workbook_records(path: Path, is_header: HeaderTest, is_read: Callable[[str],
         if not tables:
             return
         (sheet, header_row, header), *others = tables
-        rows = sheet.iter_rows(header_row + 1, _MOST_ROWS, max_col=len(header), values_only=True)
-        filled = [(number, row) for number, row in enumerate(rows, header_row + 1) if row.count(None) < len(row)]
+        rows = enumerate(
+            sheet.iter_rows(header_row + 1, _MOST_ROWS, max_col=len(header), values_only=True), header_row + 1
+        )
+        filled = [(number, row) for number, row in rows if row.count(None) < len(row)]
     if others:
         names = ", ".join(other.title for other, *_ in others)
         notes.append(f"Only the sheet {sheet.title} of {path.name} is read, and not: {names:.500}.")
@@ -44,11 +47,15 @@ def workbook_records(path: Path, is_header: HeaderTest, is_read: Callable[[str],
     read_columns = [index for index, column in enumerate(header) if is_read(column)]
     for number, row in filled:
         for index in read_columns:
-            if isinstance(row[index], date | time | timedelta) or str(row[index]).startswith(
-                ("#REF!", "#N/A", "#VALUE!", "#NAME?")
-            ):
-                raise InputError(f"{path}, row {number}: {header[index]} holds a date or an error. Enter it as text.")
+            if fault := _fault_of(row[index]):
+                raise InputError(f"{path}, row {number}: {header[index]} holds {fault}.")
         yield f"{path}, row {number}", list(map(_as_text, row))
+
+
+def _fault_of(value: object) -> str | None:
+    if isinstance(value, date | time | timedelta):
+        return "a date. Enter it as text"
+    return f"the error {value}" if value in ERROR_CODES else None
 
 
 def _find_header(sheet: Any, is_header: HeaderTest) -> tuple[int, list[str]] | None:
