@@ -12,7 +12,7 @@ from homing import Building
 
 DOCS = Path(__file__).parents[1] / "docs"
 # The pages of a group share a folder, as a reader's commands would: the later ones use the demo's site.
-GROUPS = [["your-building.md"], ["teaching.md", "flying.md", "exporting.md"], ["flight-commands.md"]]
+GROUPS = [["your-building.md"], ["requests.md"], ["teaching.md", "flying.md", "exporting.md"], ["flight-commands.md"]]
 NOT_RUN_HERE = {
     "service.md": "tests/service/test_manual.py runs it against a server",
     "mavlink.md": "it needs a vehicle",

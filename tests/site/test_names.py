@@ -1,17 +1,11 @@
 """Requests that mention a place, in a building of two floors as a spreadsheet would give it."""
 
-import random
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from homing import Building, Site
-from homing.language import spelling
-from homing.language.wording import read_wording
-from homing.navigation import place_names
-from homing.navigation.memory import Memory, observe
-from homing.navigation.place_names import PlaceNames
 from homing.navigation.planner.planner import Planner
 from homing.site.flying import plan_flight
 
@@ -109,7 +103,6 @@ def test_is_sure_and_right(untaught, text, goal):
         "the workshop upstairs",
         "go to the library in the basement",
         "go to the kitchen or the library",
-        "go to the kitchen and take the tray to the library",
     ],
 )
 def test_a_request_that_fits_no_one_place_is_not_sure(untaught, text):
@@ -142,7 +135,7 @@ def test_a_network_cannot_be_sure_of_a_place_that_is_not_there(untaught, monkeyp
 
     def certain_of_the_library(*arguments):
         belief = believe(*arguments)
-        return replace(belief, probability=(np.array(belief.places) == "lib") + 1e-9, trust=1.0)
+        return replace(belief, probability=(np.array(belief.places) == "lib") + 1e-9)
 
     monkeypatch.setattr(Planner, "believe", certain_of_the_library)
     assert not untaught.go(text, "rec").sure
@@ -185,39 +178,3 @@ def test_a_name_that_only_sounds_like_a_taught_one_is_not_sure(taught):
 def test_a_link_straight_up_is_not_flown(studio):
     flown = plan_flight(studio, ["g3", "lift0", "lift1", "u3"])
     assert (flown.places, flown.avoided_lift) == (["g3", "st0", "st1", "u3"], True)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_names_kept_up_to_date_equal_names_read_afresh(studio, seed):
-    rng, memory, kept = random.Random(seed), Memory(), PlaceNames()
-    names = [place.name for place in studio.places.values()]
-    wordings = [read_wording(text) for text in [*filter(None, names), "the upstairs lift", "lift on level 2", "kit0"]]
-    for _ in range(60):
-        seen = observe(studio, rng.choice(list(studio.places)))
-        renamed = replace(seen, place=replace(seen.place, name=rng.choice(names)))
-        memory.record(renamed if rng.random() < 0.3 else seen)
-        if rng.random() < 0.5:
-            afresh = PlaceNames()
-            for each in (kept, afresh):
-                each.catch_up(memory)
-            assert list(map(kept.find, wordings)) == list(map(afresh.find, wordings))
-            assert kept.has_names == afresh.has_names
-
-
-def test_exploring_reads_each_id_and_name_at_most_twice(studio, monkeypatch):
-    read, memory, names = [], Memory(), PlaceNames()
-    monkeypatch.setattr(place_names, "ways_to_say", lambda text: read.append(text) or ())
-    for place in studio.places:
-        memory.record(observe(studio, place))
-        names.catch_up(memory)
-    assert max(map(read.count, read)) == 2
-
-
-def test_a_slip_is_compared_with_each_word_once(monkeypatch):
-    words, compared = {"kitchen": 1, "library": 1}, []
-    speller, is_misspelling = spelling.Speller(words), spelling.is_misspelling
-    monkeypatch.setattr(spelling, "is_misspelling", lambda word, of: compared.append(of) or is_misspelling(word, of))
-    assert speller.meant_by("pnatry") == []
-    words["pantry"] = 1
-    assert speller.meant_by("pnatry") == speller.meant_by("pnatry") == ["pantry"]
-    assert sorted(compared) == sorted(words)

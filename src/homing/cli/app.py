@@ -9,9 +9,10 @@ from typer.core import TyperGroup
 
 from homing.cli import demo, export
 from homing.cli.flight import fly
-from homing.cli.research import evaluate, features, train
+from homing.cli.output import say
+from homing.cli.research import evaluate, features, grounding, train
 from homing.cli.site import adapting, feedback, maps, serve, taught, trips
-from homing.cli.studies import commands, duet, flight, navigation, paper, routes, service, speed
+from homing.cli.studies import commands, duet, flight, navigation, paper, requests, routes, service, speed
 from homing.errors import HomingError
 
 _INTERRUPTED = 130  # what Typer makes of Ctrl-C
@@ -34,11 +35,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 study = typer.Typer(cls=_Group, help="Run an experiment and write its report.")
-for module in (demo, maps, trips, feedback, taught, adapting, serve, fly, train, evaluate, features):
+for module in (demo, maps, trips, feedback, taught, adapting, serve, fly, train, grounding, evaluate, features):
     app.add_typer(module.commands)
 app.add_typer(export.commands, name="export", cls=_Group)
 app.add_typer(study, name="study")
-for module in (navigation, paper, duet, flight, commands, routes, service, speed):
+for module in (navigation, requests, paper, duet, flight, commands, routes, service, speed):
     study.add_typer(module.studies)
 
 
@@ -59,5 +60,5 @@ def main() -> None:
     else:
         cause = "Interrupted." if status == _INTERRUPTED else ""
     if cause:
-        print("homing:", *cause.split(), file=sys.stderr)
+        say(f"homing: {' '.join(cause.split())}", file=sys.stderr)
     sys.exit(status)

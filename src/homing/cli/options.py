@@ -11,6 +11,7 @@ from homing.navigation.gsa import find_split
 
 PLACE_HELP = "A place's id, its name, or x,y,z."
 DATA_HELP = "A folder with connectivity/, annotations/ and captions/."
+PUBLIC_REQUESTS_HELP = "A folder with HuRIC in huric/ and CLINC in clinc/."
 DEFAULT_WORKERS = min(os.cpu_count() or 1, 4)
 
 

@@ -74,7 +74,7 @@ class Walk:
     def __init__(self, navigator: Navigator, request: Request, memory: Memory, step_budget: int = STEP_BUDGET) -> None:
         self.route = [request.start]
         self._memory, self._steps_left, self._leg_start = memory, step_budget, 0
-        self._policy = navigator.begin(request, memory)
+        self.policy = navigator.begin(request, memory)
 
     def step(self, observation: Observation) -> Decision:
         """A robot that did not get where it was sent, as when a door is shut, reports where it is instead."""
@@ -83,7 +83,7 @@ class Walk:
             self.route[self._leg_start :] = leg[: leg.index(here) + 1] if here in leg else [leg[0], here]
         self._memory.record(observation)
         self._steps_left -= 1
-        decision = self._policy(here, self._steps_left <= 0)
+        decision = self.policy(here, self._steps_left <= 0)
         self._leg_start = len(self.route) - 1
         self.route += decision.route[1:]
         return decision

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import replace
 
 from homing.errors import InputError
 from homing.navigation.memory import Observation
@@ -22,7 +21,7 @@ class Drive:
         walk: Walk,
         lock: AbstractContextManager[object],
         report: Callable[[Observation], Observation],
-        save: Callable[[Decision], Trip],
+        save: Callable[[], Trip],
         detours: Detours,
     ) -> None:
         self._walk, self._lock, self._report, self._save = walk, lock, report, save
@@ -41,6 +40,6 @@ class Drive:
         with self._lock:
             decision = self._walk.step(self._report(observation))
             if decision.stop:
-                self.trip = self._save(replace(decision, route=self._walk.route))
+                self.trip = self._save()
                 self._detours.reached = len(self.trip.route) - len(decision.route)
         return decision

@@ -1,23 +1,20 @@
-"""A site's navigator: its current model and its standing feedback, kept in step with the database."""
-
-from functools import lru_cache
+"""A site's grounder: its current model, its taught names and its standing feedback, kept in step with the database."""
 
 import numpy as np
 
+from homing.grounding.errand import Errand
+from homing.grounding.grounder import Grounder
+from homing.grounding.recall.recall import Recall
 from homing.hardware import pick_device
-from homing.language.encoder import EncodedText, load_encoder
-from homing.language.wording import personalise
 from homing.learning.backbones import load_model, navigator_of
-from homing.learning.resolving.guidance import Guided
-from homing.learning.resolving.resolver import Resolver
 from homing.navigation.memory import Memory
 from homing.navigation.planner.model import Model
 from homing.navigation.planner.planner import Planner
-from homing.navigation.trips import Policy, Request
+from homing.navigation.trips import Request
 from homing.site.mapping import SiteMap
 from homing.site.storage.store import Store
 from homing.site.versions import Versions
-from homing.world.building import Building
+from homing.world.geometry import Position
 
 _STORED_FLOAT = np.dtype("<f2")
 
@@ -26,46 +23,39 @@ class SiteNavigator:
     def __init__(self, store: Store, versions: Versions, site_map: SiteMap, device: str) -> None:
         self._store, self._versions, self._map = store, versions, site_map
         self.version = store.models.in_use()
-        self._device = pick_device(device)
-        self._navigator = navigator_of(load_model(versions.folder(self.version)), self._device)
-        self._place_ids: set[str] = set()
-        self._building: Building | None = None
-        self._start_afresh()
-
-    def _start_afresh(self) -> None:
-        self._resolver = Resolver(lambda place: self._map.building.places[place].position)
+        self._device, model = pick_device(device), load_model(versions.folder(self.version))
+        navigator, multilingual = navigator_of(model, self._device), store.is_multilingual()
+        self._grounder = Grounder(navigator, Recall(model), self._position_of, multilingual=multilingual)
         self._last_change_id = 0
-        self._missing_places: set[str] = set()  # feedback on these counts again if they come back
+        self._taught_for: object = None
 
-    def _catch_up(self) -> None:
-        if (version := self._store.models.in_use()) != self.version:
-            model = load_model(self._versions.folder(version))
-            if isinstance(self._navigator, Planner) and isinstance(model, Model):
-                self._navigator.use(model)
-            else:
-                self._navigator = navigator_of(model, self._device)  # a warm start: it encodes the memory afresh
-            self.version = version
-        if (building := self._map.building) is not self._building:
-            if self._place_ids - building.places.keys() or self._missing_places & building.places.keys():
-                self._start_afresh()
-            self._building, self._place_ids = building, set(building.places)
-        for change in self._store.feedback.changes_after(self._last_change_id):
-            self._resolver.forget(change.trip)
-            if feedback := change.feedback:
-                if (place := feedback.goal or feedback.stop) in self._place_ids:
-                    self._resolver.learn(feedback, np.frombuffer(change.embedding, _STORED_FLOAT))
-                else:
-                    self._missing_places.add(place)
-            self._last_change_id = change.id
-
-    def begin(self, request: Request, memory: Memory) -> Policy:
+    def begin(self, request: Request, memory: Memory) -> Errand:
         self._catch_up()
-        return Guided(self._navigator, self._resolver, _encode).begin(request, memory)
+        return self._grounder.begin(request, memory)
 
     def embedding_of(self, request: Request) -> bytes:
-        return _encode(personalise(request.text, request.user)).embedding.numpy().astype(_STORED_FLOAT).tobytes()
+        return self._grounder.embedding_of(request.text).astype(_STORED_FLOAT).tobytes()
 
+    def _position_of(self, place: str) -> Position | None:
+        found = self._map.building.places.get(place)
+        return found.position if found else None
 
-@lru_cache(maxsize=1024)
-def _encode(text: str) -> EncodedText:
-    return load_encoder().encode([text])[0]
+    def _catch_up(self) -> None:
+        grounder = self._grounder
+        if (version := self._store.models.in_use()) != self.version:
+            model = load_model(self._versions.folder(version))
+            if isinstance(grounder.navigator, Planner) and isinstance(model, Model):
+                grounder.navigator.use(model)
+            else:
+                grounder.navigator = navigator_of(model, self._device)  # a warm start: it encodes the memory afresh
+            grounder.recall.use(model)
+            self.version = version
+        building = self._map.building
+        if (state := (self._store.taught.revision(), building)) != self._taught_for:
+            grounder.teach([entry for entry in self._store.taught.counting() if entry.place in building.places])
+            self._taught_for = state
+        for change in self._store.feedback.changes_after(self._last_change_id):
+            grounder.forget(change.trip, change.stop_index)
+            if change.feedback:
+                grounder.learn(change.feedback, np.frombuffer(change.embedding, _STORED_FLOAT))
+            self._last_change_id = change.id

@@ -2,12 +2,11 @@
 
 from contextlib import AbstractContextManager
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from homing.errors import InputError, SiteError
-from homing.grounding.answer import Answer, Stop
 from homing.navigation.surveyor import Surveyor
-from homing.navigation.trips import STEP_BUDGET, Decision, Request, Walk, simulate
+from homing.navigation.trips import STEP_BUDGET, Request, Walk, simulate
 from homing.site.detours import Detours
 from homing.site.drive import Drive
 from homing.site.mapping import SiteMap
@@ -18,6 +17,7 @@ from homing.site.versions import Versions
 from homing.world.building import PlaceReference
 
 if TYPE_CHECKING:
+    from homing.grounding.errand import Errand
     from homing.site.navigator import SiteNavigator
 
 
@@ -30,7 +30,8 @@ class Travel:
     def warm_up(self) -> None:
         navigator, memory = self._navigator, self._map.memory
         if start := next(iter(memory.visited), None):
-            navigator.begin(Request("go to the door", start), memory)(start, True)
+            for text in ("go to the door", "turn left and stop"):
+                navigator.begin(Request(text, start), memory)(start, True)
 
     def go(self, request: Request, avoid: Avoid) -> Trip:
         roads, step_budget = self._map.roads(avoid), STEP_BUDGET
@@ -39,12 +40,13 @@ class Travel:
             if request.start not in roads.memory.visited:
                 raise InputError(f"The robot has only seen {request.start} from afar, so no route from there is known.")
         walk = Walk(self._navigator, request, roads.memory, step_budget)
-        return self._save(request, simulate(walk, roads.building))
+        simulate(walk, roads.building)
+        return self._save(request, walk)
 
     def begin(self, request: Request, lock: AbstractContextManager[object], avoid: Avoid) -> Drive:
         roads = self._map.roads(avoid)
         walk, detours = Walk(self._navigator, request, roads.memory), Detours(self._store, self._map, roads.avoid)
-        return Drive(walk, lock, self._map.reporter(roads.avoid), partial(self._save, request), detours)
+        return Drive(walk, lock, self._map.reporter(roads.avoid), partial(self._save, request, walk), detours)
 
     def survey(self, start: PlaceReference) -> list[str]:
         if self._is_explored_by_robot_only():
@@ -65,10 +67,8 @@ class Travel:
     def _is_explored_by_robot_only(self) -> bool:
         return self._store.map.source() == "reported"
 
-    def _save(self, request: Request, decision: Decision) -> Trip:
-        goal, confidence = decision.route[-1], decision.confidence
-        stop = Stop(place=goal, confidence=confidence, words=request.text, alternatives=decision.alternatives)
-        outcome = Answer(route=decision.route, confidence=confidence, stops=(stop,))
+    def _save(self, request: Request, walk: Walk) -> Trip:
+        outcome = cast("Errand", walk.policy).answer(walk.route)
         embedding = self._navigator.embedding_of(request)
         with self._map.saving_visits():
             trip_id = self._store.trips.add(request, outcome, self._navigator.version, embedding)

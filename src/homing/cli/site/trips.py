@@ -55,8 +55,6 @@ def go(
         building, roads, memory = site.building, site.roads(avoided(avoid)), site.memory
     if not as_json:
         _print_trip(building, trip)
-        if not (trip.sure or fly):
-            say("Not sure: ask before moving.")
     flight = None
     try:
         flight = fly_trip(roads, trip, settings, confirmed=yes) if fly else None
@@ -74,10 +72,16 @@ def go(
 
 
 def _print_trip(building: Building, trip: Trip) -> None:
-    say(f"Trip {trip.id}: to {building.label(trip.goal)}, confidence {trip.confidence:.0%}.")
+    if not trip.stops:
+        say(f"Trip {trip.id}: nothing to drive. {trip.reason}")
+        return
+    say(f"Trip {trip.id}: to {', then '.join(map(building.label, trip.stops))}, confidence {trip.confidence:.0%}.")
+    say(f"Why: {trip.reason}")
     say("Route: " + " > ".join(trip.route))
     if trip.alternatives:
         say("Otherwise: " + ", ".join(f"{building.label(place)} {share:.0%}" for place, share in trip.alternatives))
+    if not trip.sure:
+        say(f"Not sure: ask before moving. {trip.question}")
 
 
 @commands.command()

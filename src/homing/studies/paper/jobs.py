@@ -1,10 +1,13 @@
 """The three kinds of work in the studies. Each takes all that it needs, so that it can run on any machine."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from homing.grounding.answer import Stop
 from homing.grounding.feedback import Feedback
+from homing.grounding.grounder import Grounder
+from homing.grounding.recall.recall import Recall
 from homing.hardware import pick_device
 from homing.learning.adapting.candidates import make_candidate
 from homing.learning.adapting.update import Update
@@ -14,8 +17,6 @@ from homing.learning.corrections import correct
 from homing.learning.experts import ExpertKind
 from homing.learning.planner.dagger import encode_once
 from homing.learning.planner.entropy import minimise_entropy
-from homing.learning.resolving.guidance import Guided
-from homing.learning.resolving.resolver import Resolver
 from homing.navigation.episodes import Episode
 from homing.navigation.memory import Memory, observe
 from homing.navigation.planner.model import Model
@@ -116,10 +117,11 @@ class Bench:
         ]
         if trial.site != "recall":
             model = make_candidate(model, model, memory, feedback, trial.site, self.device, silent).model or model
-        resolver = Resolver(lambda place: building.places[place].position)
+        grounder = Grounder(navigator_of(model, device), Recall(model), lambda place: building.places[place].position)
         for each in feedback:
-            resolver.learn(each, encode_once(each.request.text).embedding.numpy())
-        return Guided(navigator_of(model, device), resolver, encode_once)
+            asked = Stop(place=each.stop, confidence=0, words=each.request.text)
+            grounder.learn(replace(each, asked=asked), encode_once(each.request.text).embedding.numpy())
+        return grounder
 
     def _navigator(self, model: AnyModel) -> Navigator:
         navigator = navigator_of(model, pick_device(self.device))

@@ -1,0 +1,22 @@
+"""Finding the stop in requests that were stored without one."""
+
+from collections.abc import Sequence
+
+from homing.grounding.answer import Stop
+from homing.grounding.grounder import Grounder
+from homing.grounding.recall.recall import Recall
+from homing.navigation.memory import Memory
+from homing.navigation.trips import Decision, Policy, Request
+
+
+class _StayingPut:
+    """Stands in for the navigator, since only the words matter and not where they lead."""
+
+    def begin(self, request: Request, memory: Memory) -> Policy:
+        return lambda here, _: Decision([here], stop=True)
+
+
+def reread(requests: Sequence[Request], memory: Memory) -> list[tuple[Stop, ...]]:
+    """Each request's stops as an untaught site reads them. Their `place` and `confidence` are not to be relied on."""
+    grounder = Grounder(_StayingPut(), Recall(), lambda _: None)
+    return [grounder.begin(request, memory).stops_as_read() for request in requests]

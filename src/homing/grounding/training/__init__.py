@@ -1,0 +1,1 @@
+"""Fitting the reader and the linker, on made-up buildings and requests."""

@@ -1,0 +1,1 @@
+"""How often requests in people's own words are answered rightly."""
