@@ -14,7 +14,7 @@ from homing.grounding.recall.surroundings import Surroundings
 
 NEIGHBOURS = 32
 """The corrections most like a request are weighed one by one. The rest count only in sums."""
-REQUEST_FEATURES, NEIGHBOUR_FEATURES, PLACE_FEATURES = 13, 17, 12
+REQUEST_FEATURES, NEIGHBOUR_FEATURES, PLACE_FEATURES = 15, 18, 12
 _LEAST_BELIEF = 1e-5
 _RIDGE = 0.3
 _START_SCALES_M = (1.0, 5.0, 15.0)
@@ -51,7 +51,8 @@ class Precedents:
         self._starts, self._goals = surroundings.numbers(starts), surroundings.numbers(goals)
         count, places = len(goals), len(surroundings.index)
         self._at_goal = csr_array((np.ones(count, np.float32), self._goals, np.arange(count + 1)), (count, places))
-        self._count_at = np.bincount(self._goals, minlength=places).astype(np.float32)
+        _, self._routes, repeats = np.unique(self._starts * places + self._goals, return_inverse=True, return_counts=True)
+        self._count_at = np.bincount(self._goals, 1 / repeats[self._routes], places).astype(np.float32)
         self._count_near = self._count_at @ surroundings.arrival
 
     def evidence(self, wordings: Sequence[Wording], probability: Floats, route_m: Floats) -> Evidence:
@@ -70,7 +71,9 @@ class Precedents:
         ridge_weights = ridge_weights[..., 0]
         belief_near = probability @ self.surroundings.arrival
         attention = _softmax(6 * cosines.sum(0))
-        agreement, is_superseded = _agreement(among, same_goal)
+        other_route = self._routes[rows][:, :, None] != self._routes[rows][:, None, :]
+        agreement, is_superseded = _agreement(among, same_goal, other_route)
+        chance_agreement = self._count_at @ self._count_near / self._count_at.sum() ** 2
         start_m = np.where(self._starts[rows] < 0, np.inf, np.take_along_axis(route_m, self._starts[rows], 1))
         mean, best = all_cosines.mean(2), cosines.max(2)
         neighbours = [
@@ -84,6 +87,7 @@ class Precedents:
             np.log1p(self._wordings.word_counts[rows]) - 2.5,
             agreement,
             is_superseded,
+            np.log((~other_route).sum(2)),
             np.einsum("rij,rj->ri", same_goal, attention),
         ]
         requests = [
@@ -92,6 +96,8 @@ class Precedents:
             *(ridge_weights * _kernel(cosines)).sum(2),  # how much of the request the corrections explain
             (attention * agreement).sum(1),
             (attention * np.take_along_axis(belief_near, self._goals[rows], 1)).sum(1),
+            np.full(len(rows), np.log(chance_agreement) / 2 + 1),
+            (same_goal * other_route).sum((1, 2)) / (other_route.sum((1, 2)) + 10) * 3,
             belief_near.max(1),
             -(probability * _log(probability)).sum(1) / 3,
             np.log1p(asked.word_counts) - 2.5,
@@ -134,12 +140,12 @@ def _kernel(cosines: Floats) -> Floats:
     return np.stack([np.exp(3 * (cosines[0] - 1)), cosines[1]])
 
 
-def _agreement(among: Floats, same_goal: Floats) -> tuple[Floats, Floats]:
+def _agreement(among: Floats, same_goal: Floats, other_route: NDArray[np.bool_]) -> tuple[Floats, Floats]:
     """For each neighbour, how far the others like it share its goal, and how far like, newer ones contradict it.
 
     Vague words and slips have little agreement.
     """
-    likeness = np.exp(5 * (among.sum(0) - 2)) * (1 - np.eye(among.shape[-1], dtype=np.float32))
+    likeness = np.exp(5 * (among.sum(0) - 2)) * other_route
     agreement = (likeness * (2 * same_goal - 1)).sum(2) / (likeness.sum(2) + 0.005)
     return agreement, np.triu(likeness * (1 - same_goal)).max(2)
 

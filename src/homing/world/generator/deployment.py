@@ -8,15 +8,17 @@ from typing import NamedTuple
 
 from homing.world.building import Building
 from homing.world.generator.floor_plan import Room
-from homing.world.generator.generate import USUAL_STEPS, Errand, draw_building
+from homing.world.generator.generate import USUAL_STEPS, Errand, draw_building, straightest
 from homing.world.generator.layout import Layout, Spot
 from homing.world.generator.narrating import Narration
 from homing.world.generator.speaker import Speaker
 from homing.world.search import Reach, search
 
-_MANNERS = {"errand": 0.55, "vague": 0.35, "route": 0.15, "nearest": 0.08, "name": 0.08, "repeat": 0.05}
+_MANNERS = {"errand": 0.3, "vague": 0.25, "route": 0.15, "nearest": 0.04, "name": 0.04, "repeat": 0.04}
 """How much each manner weighs in the Dirichlet distribution of a site's mix. Most sites have one main manner."""
-_COINING_CHANCE = 0.4
+_COINING_CHANCE = 0.25
+_ANYWHERE_CHANCE = 0.45
+"""Of a site having no regular destinations."""
 _SAME_DESTINATION_M = 4.0
 _STARTS_TRIED = 30
 
@@ -35,13 +37,13 @@ def generate_deployment(seed: int, errand_count: int) -> tuple[Building, list[Er
     """
     rng = random.Random(seed)
     building, layout, scanned = draw_building(seed, rng)
-    users = _Users(building, layout, rng, short_share=rng.choice((0.6, 1, 1) if scanned else (0, 0.5)))
+    users = _Users(building, layout, rng, short_share=rng.choice((0.7, 1, 1, 1) if scanned else (0, 0.5)))
     return building, list(islice(users.errands(), errand_count))
 
 
 class _Users:
     def __init__(self, building: Building, layout: Layout, rng: random.Random, short_share: float) -> None:
-        self._layout, self._rng, self._short_share = layout, rng, short_share
+        self._building, self._layout, self._rng, self._short_share = building, layout, rng, short_share
         self._reach = cache(lambda start: search(building.lengths_m, start))
         self._speaker = Speaker(layout, "plain", rng)
         self._speaker.coin_room_words(rng.random() if rng.random() < _COINING_CHANCE else 0)
@@ -54,8 +56,10 @@ class _Users:
         count = max(4, round(len(self._spots) * rng.uniform(0.3, 1) ** 2))
         room_weights = {spot.room: rng.lognormvariate(0, 0.8) for spot in self._spots}
         centres = rng.choices(self._spots, [room_weights[spot.room] for spot in self._spots], k=count)
+        if rng.random() < _ANYWHERE_CHANCE:
+            centres, skew, spread = self._spots, 0, 0
         self._destinations = [self._destination(spot, spread) for spot in centres]
-        self._popularity = [(rank + 2) ** -skew for rank in range(count)]
+        self._popularity = [(rank + 2) ** -skew for rank in range(len(centres))]
 
     def errands(self) -> Iterator[Errand]:
         rng = self._rng
@@ -83,11 +87,10 @@ class _Users:
 
     def _reach_from_a_start(self, goal: Spot) -> Reach:
         is_short = self._rng.random() < self._short_share
-        for start in self._rng.choices(self._spots, k=_STARTS_TRIED):
-            reach = self._reach(start.id)
-            if not is_short or len(reach.route_to(goal.id)) - 1 in USUAL_STEPS:
-                break
-        return reach
+        reaches = [self._reach(start.id) for start in self._rng.choices(self._spots, k=_STARTS_TRIED)]
+        routes = [reach.route_to(goal.id) for reach in reaches] if is_short else []
+        usual = [route for route in routes if len(route) - 1 in USUAL_STEPS]
+        return self._reach(straightest(self._building, usual[:2])[0]) if usual else reaches[0]
 
     def _nearest_of_kind(self, room: Room, reach: Reach) -> Spot:
         spots = (self._layout.spots[place] for place in reach.distance_m)

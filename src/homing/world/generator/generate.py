@@ -81,9 +81,14 @@ def _draw_route(
         if wanted:
             break
     routes = [reach.route_to(goal) for goal in rng.choices(wanted or goals, k=_ROUTES_COMPARED if is_usual else 1)]
-    route = min(routes, key=lambda route: _mean_turn_deg([building.places[place].position for place in route]))
+    route = straightest(building, routes)
     within_m = reach.distance_m[route[-1]] + _ABOUT_AS_NEAR_M
     return route, [place for place, distance_m in reach.distance_m.items() if distance_m < within_m]
+
+
+def straightest(building: Building, routes: list[list[str]]) -> list[str]:
+    """The route that turns least."""
+    return min(routes, key=lambda route: _mean_turn_deg([building.places[place].position for place in route]))
 
 
 def _mean_turn_deg(positions: list[Position]) -> float:
