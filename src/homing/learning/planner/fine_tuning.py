@@ -14,7 +14,6 @@ import torch
 
 from homing.grounding.feedback import Feedback
 from homing.language.encoder import EncodedText, load_encoder
-from homing.language.wording import personalise
 from homing.learning.planner.lessons import Exercise, Journey, Lesson, encode_in_bulk, lessons_of, thin_out
 from homing.learning.planner.optimising import Optimiser, logits_of
 from homing.learning.replay import Replay
@@ -38,6 +37,9 @@ class FineTuningConfig:
     learning_rate: float = 7e-4
     most_places: int = 48
     popularity_weight: float = 0.5
+    both: bool = False
+    muon: bool = False
+    frozen: tuple = ()
 
 
 class Objection(NamedTuple):
@@ -47,23 +49,41 @@ class Objection(NamedTuple):
     journey: Journey
 
 
+class Taught(NamedTuple):
+    """One building's feedback."""
+
+    memory: Memory
+    feedback: Sequence[Feedback]
+    texts: Sequence[EncodedText]
+    """The feedback's requests, encoded."""
+
+    @classmethod
+    def of(cls, memory: Memory, feedback: Sequence[Feedback]) -> "Taught":
+        """Encode the requests."""
+        return cls(memory, feedback, encode_in_bulk(load_encoder(), [item.request.text for item in feedback]))
+
+
 def fine_tune(
-    first: Model, memory: Memory, feedback: Sequence[Feedback], device: torch.device, progress: Progress = silent
+    first: Model,
+    buildings: Sequence[Taught],
+    device: torch.device,
+    progress: Progress = silent,
+    config: FineTuningConfig = FineTuningConfig(),  # noqa: B008, it is frozen
 ) -> Model:
     """The same feedback gives the same weights."""
-    encoder = load_encoder()
-    first.check_encoder(encoder)
+    first.check_encoder(load_encoder())
     replay_sights, rehearsal = _read_rehearsal(first.replay)
-    chart = Chart(memory, replay_sights.copy(len(memory.visited)))
-    texts = encode_in_bulk(encoder, [personalise(item.request.text, item.request.user) for item in feedback])
+    sights = replay_sights.copy(sum(len(building.memory.visited) for building in buildings))
     lessons: list[Lesson | Objection] = []
-    for item, text in zip(feedback, texts, strict=True):
-        journey = Journey(chart, item.request.start, item.request.heading_deg, item.goal or item.stop)
-        lessons.append(Lesson(text, journey) if item.goal else Objection(text, journey))
+    for memory, feedback, texts in buildings:
+        chart = Chart(memory, sights)
+        for item, text in zip(feedback, texts, strict=True):
+            journey = Journey(chart, item.request.start, item.request.heading_deg, item.goal or item.stop)
+            lessons.append(Lesson(text, journey) if item.goal else Objection(text, journey))
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        network = _teach(first.network.to(device), chart, lessons, rehearsal, FineTuningConfig(), progress)
-    return replace(first, network=network, training={"adapted_on": len(feedback)})
+        network = _teach(first.network.to(device), sights, lessons, rehearsal, config, progress)
+    return replace(first, network=network, training={"adapted_on": len(lessons)})
 
 
 @lru_cache(maxsize=1)
@@ -75,7 +95,7 @@ def _read_rehearsal(replay: bytes | None) -> tuple[Sights, list[Lesson]]:
 
 def _teach(
     first: RouteNetwork,
-    chart: Chart,
+    sights: Sights,
     feedback: Sequence[Lesson | Objection],
     rehearsal: Sequence[Lesson],
     config: FineTuningConfig,
@@ -92,13 +112,18 @@ def _teach(
     network, rng = copy.deepcopy(first), random.Random(0)
     steps = math.ceil(config.passes * len(feedback) / config.feedback_per_batch)
     steps = min(max(steps, config.least_steps), config.most_steps)
-    optimiser = Optimiser(network.first_member(), chart.sights, Schedule(steps, config.learning_rate), weight_decay=0.0)
-    popularity = _log_popularity(chart, [item.journey for item in feedback if isinstance(item, Lesson)])
-    starts, stream = list(chart.memory.visited), shuffled_forever(feedback, rng)
+    optimiser = Optimiser(network if config.both else network.first_member(), sights, Schedule(steps, config.learning_rate), weight_decay=0.0, muon=config.muon)
+    for name, w in network.named_parameters():
+        if any(k in name for k in config.frozen): w.requires_grad_(False)
+    journeys = [item.journey for item in feedback if isinstance(item, Lesson)]
+    charts = dict.fromkeys(item.journey.chart for item in feedback)
+    popularity = {chart: _log_popularity(chart, [each for each in journeys if each.chart is chart]) for chart in charts}
+    starts = [(chart, start) for chart in charts for start in chart.memory.visited]
+    stream = shuffled_forever(feedback, rng)
 
     def corrected(journey: Journey) -> Exercise:
         exercise = journey.on_whole_map(rng, config.most_places)
-        odds = np.array([popularity[place] for place in exercise.tree.places])
+        odds = np.array([popularity[journey.chart][place] for place in exercise.tree.places])
         return replace(exercise, offset=exercise.offset + config.popularity_weight * odds)
 
     for step in range(steps):
@@ -106,14 +131,14 @@ def _teach(
         lessons = [item for item in batch if isinstance(item, Lesson)]
         replayed = rng.choices(rehearsal, k=config.replayed_per_batch)
         anchors = [
-            Objection(lesson.text, Journey(chart, rng.choice(starts), rng.uniform(0, 360), goal=""))
+            Objection(lesson.text, Journey(*rng.choice(starts), rng.uniform(0, 360), goal=""))
             for lesson in rng.choices(rehearsal, k=config.anchors_per_batch)
         ]
         anchors += [item for item in batch if isinstance(item, Objection)]
         exercises = [
             *(corrected(lesson.journey) for lesson in lessons),
             *(lesson.journey.on_whole_map(rng, config.most_places) for lesson in replayed),
-            *_first_beliefs(first.first_member(), chart, anchors, rng, config.most_places),
+            *_first_beliefs(first if config.both else first.first_member(), sights, anchors, rng, config.most_places),
         ]
         texts = [lesson.text for lesson in lessons + replayed] + [anchor.text for anchor in anchors]
         optimiser.step(step, texts, [[each] for each in exercises])
@@ -132,15 +157,17 @@ def _log_popularity(chart: Chart, journeys: Sequence[Journey]) -> dict[str, floa
 
 @torch.no_grad()
 def _first_beliefs(
-    first: RouteNetwork, chart: Chart, objections: Sequence[Objection], rng: random.Random, most_places: int
+    first: RouteNetwork, sights: Sights, objections: Sequence[Objection], rng: random.Random, most_places: int
 ) -> Iterator[Exercise]:
     """What the first model believes, less the place objected to."""
+    if not objections:
+        return
     trees = []
     for _, journey in objections:
         tree = journey.tree
         objected = tree.places.index(journey.goal) if journey.goal in tree.places else 0
         trees.append(tree.subtree(thin_out(tree, objected, rng, most_places)[0]))
-    logits = logits_of(first, chart.sights, [text for text, _ in objections], [[tree] for tree in trees])
+    logits = logits_of(first, sights, [text for text, _ in objections], [[tree] for tree in trees])
     for tree, belief, (_, journey) in zip(trees, logits.mean(0).softmax(-1).cpu().numpy(), objections, strict=True):
         target = belief[: len(tree.places)] * [place != journey.goal for place in tree.places]
         yield Exercise(tree, target[None] / max(target.sum(), 1e-9), np.zeros((1, len(target))))
