@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from homing.errors import ModelError, SiteError
 from homing.files import sync_folder
@@ -16,6 +16,9 @@ from homing.navigation.memory import Memory
 from homing.progress import Progress
 from homing.site.storage.models import FIRST_MODEL, Lineage, folder_of
 from homing.site.storage.store import Store
+
+if TYPE_CHECKING:
+    from homing.navigation.planner.model import Model
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,20 @@ class Adaptation:
     checks: dict[str, Any] = field(default_factory=dict)
     """For `feedback` and `replay`: how many held-out requests there were, and the percent right before and after.
 
+    Each of the site's own requests is asked in two ways, which `feedback` averages, and which `as_things_are` and
+    `never_corrected` give apart. `pooled` counts the other sites that shared feedback, and their feedback.
+
     The paper's presets give `corrections`, how many were kept and dropped, and `stages`, how many each update had.
     """
+
+
+class Pooled(NamedTuple):
+    """A model trained on several sites' feedback, as one of them sees it."""
+
+    model: "Model"
+    own_signatures: frozenset[str]
+    other_sites: int
+    other_feedback: int
 
 
 class Versions:
@@ -51,6 +66,7 @@ class Versions:
         progress: Progress,
         preset: str,
         call: Callable[..., Any] = operator.call,
+        pooled: "Pooled | None" = None,
     ) -> Adaptation:
         """Every version is trained from the first, on the feedback that stands now, so nothing withdrawn lingers.
 
@@ -67,13 +83,20 @@ class Versions:
             models, previous = self._store.models.lineages(), self._store.models.in_use()
             rival = _newest_without_withdrawn(models, previous, self._store.feedback.signatures())
             memory, in_use = recall_memory(), load_model(self.folder(rival))
-            signatures = {feedback.signature for feedback in learnable(standing, memory)}
-            if rival != FIRST_MODEL and (signatures, preset) == (models[rival].learned, in_use.training.get("preset")):
+            signatures = {feedback.signature for feedback in learnable(standing, memory, preset)}
+            is_same = (signatures, preset) == (models[rival].learned, in_use.training.get("preset"))
+            if pooled and not pooled.own_signatures <= signatures:
+                raise SiteError("Feedback was changed while the sites were being pooled. Run the command again.")
+            if rival != FIRST_MODEL and is_same and not pooled:
                 outcome = Candidate(None, {}, "No feedback is new since this model was trained.")
             else:
                 first = in_use if rival == FIRST_MODEL else load_model(self.folder(FIRST_MODEL))
-                outcome = call(make_candidate, first, in_use, memory, standing, preset, device, progress)
+                start = pooled and pooled.model
+                outcome = call(make_candidate, first, in_use, memory, standing, preset, device, progress, start)
             candidate, checks, summary = outcome
+            if pooled and checks:
+                checks["pooled"] = {"sites": pooled.other_sites, "feedback": pooled.other_feedback}
+                summary = f"Other sites shared {pooled.other_feedback} pieces of feedback. {summary}"
             version = self._store.models.newest() + 1 if candidate else rival
             if rival != previous:
                 summary += f" Model {previous} had learned from feedback since withdrawn, so it is no longer used."

@@ -20,13 +20,16 @@ commands = typer.Typer()
 def adapt(
     folders: Annotated[list[Path], typer.Argument(metavar="SITE", help="The folder of each site.")],
     preset: Annotated[Preset, typer.Option(help="The paper's presets run DAgger on routes of 5-7 places.")] = "default",
+    pooled: Annotated[
+        bool, typer.Option("--pool", help="Let the sites learn from each other's feedback that has no user name.")
+    ] = False,
     jobs: JobsOption = None,
     ray_address: RayAddressOption = None,
     device: DeviceOption = "cpu",
     as_json: JsonOption = False,
 ) -> None:
     """Train on all feedback, and use the new model if it passes its checks."""
-    if len(folders) == 1 and not ray_address:
+    if len(folders) == 1 and not (ray_address or pooled):
         with Site.open(folders[0], device=device) as site, show_progress() as progress:
             result = site.adapt(progress, preset=preset)
         print_result(asdict(result), _in_words(result), as_json=as_json)
@@ -35,7 +38,7 @@ def adapt(
     from homing.site.fleet import adapt_fleet
 
     with fan_out(jobs, ray_address, device) as pool, show_progress() as progress:
-        results = adapt_fleet(folders, pool, preset, device, progress)
+        results = adapt_fleet(folders, pool, preset, device, progress, pooled=pooled)
     adapted = {str(folder): each for folder, each in results.items() if isinstance(each, Adaptation)}
     failed = {str(folder): str(each) for folder, each in results.items() if str(folder) not in adapted}
     if as_json:

@@ -51,7 +51,9 @@ class Precedents:
         self._starts, self._goals = surroundings.numbers(starts), surroundings.numbers(goals)
         count, places = len(goals), len(surroundings.index)
         self._at_goal = csr_array((np.ones(count, np.float32), self._goals, np.arange(count + 1)), (count, places))
-        _, self._routes, repeats = np.unique(self._starts * places + self._goals, return_inverse=True, return_counts=True)
+        _, self._routes, repeats = np.unique(
+            self._starts * places + self._goals, return_inverse=True, return_counts=True
+        )
         self._count_at = np.bincount(self._goals, 1 / repeats[self._routes], places).astype(np.float32)
         self._count_near = self._count_at @ surroundings.arrival
 

@@ -1,13 +1,13 @@
 """Weighing a new request against like ones that users have corrected."""
 
 from dataclasses import replace
-from typing import Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from homing.grounding.feedback import Feedback
 from homing.grounding.recall.evidence import Precedent, Precedents
 from homing.grounding.recall.likeness import Wording
 from homing.grounding.recall.network import RecallNetwork
@@ -16,17 +16,6 @@ from homing.navigation.memory import Memory
 from homing.navigation.planner.belief import Belief
 from homing.navigation.planner.model import Model
 from homing.navigation.trips import Request
-
-
-class Judged(Protocol):
-    """What recall needs of a piece of feedback."""
-
-    @property
-    def trip(self) -> int: ...
-    @property
-    def request(self) -> Request: ...
-    @property
-    def goal(self) -> str | None: ...
 
 
 class Recall:
@@ -42,7 +31,7 @@ class Recall:
         """Weigh corrections as this model does. Only a planner has weights of its own; any other gets the shipped."""
         self._network = RecallNetwork.from_bytes(model.recall if isinstance(model, Model) else None)
 
-    def learn(self, feedback: Judged, embedding: NDArray[np.floating]) -> None:
+    def learn(self, feedback: Feedback, embedding: NDArray[np.floating]) -> None:
         """Take in the newest feedback, with its request's sentence embedding. A bare "wrong" teaches nothing here."""
         self.forget(feedback.trip)
         if feedback.goal is not None:

@@ -1,19 +1,19 @@
 """The default preset: routes of any length, with a fifth of them held out to judge the new model by."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import torch
 
 from homing.grounding.feedback import Feedback
-from homing.learning.adapting.checks import Candidate, vet
-from homing.learning.adapting.exams import Exam
+from homing.hardware import pick_device
+from homing.learning.adapting.checks import Candidate, compare, vet
+from homing.learning.adapting.judging import HeldOutRequests
 from homing.learning.adapting.update import SITE_PASSES, Update
 from homing.learning.backbones import AnyModel
 from homing.learning.corrections import Correction
-from homing.learning.planner.fine_tuning import fine_tune
+from homing.learning.planner.fine_tuning import Taught, fine_tune
 from homing.learning.replay import Replay
-from homing.learning.resolving.guidance import as_heard
 from homing.navigation.memory import Memory
 from homing.navigation.planner.model import Model
 from homing.progress import Progress
@@ -30,35 +30,46 @@ def adapt_by_default(
     feedback: Sequence[Feedback],
     device: torch.device,
     progress: Progress,
+    pooled: Model | None = None,
 ) -> Candidate:
-    """The planner is fine-tuned. DUET learns by DAgger, which has no use for a bare "wrong"."""
+    """The planner is fine-tuned, from `pooled` if given. DUET learns by DAgger, and has no use for a bare "wrong"."""
     held_out = [item for item in feedback if _is_held_out(item) and item.goal in memory.visited][-_MOST_HELD_OUT:]
-    taught = [item for item in feedback if not _is_held_out(item) and (item.goal or isinstance(first, Model))]
-    taught = taught[-(_MOST_FOR_THE_PLANNER if isinstance(first, Model) else _MOST_FOR_DUET) :]
-    if min(len(held_out), len(taught)) < _LEAST_HELD_OUT:
+    kept = [item for item in feedback if not _is_held_out(item) and (item.goal or isinstance(first, Model))]
+    kept = kept[-(_MOST_FOR_THE_PLANNER if isinstance(first, Model) else _MOST_FOR_DUET) :]
+    if min(len(held_out), len(kept)) < _LEAST_HELD_OUT:
         return Candidate(
             None,
             {},
-            f"Too little feedback to tell whether a new model would be better: {len(held_out)} held out and "
-            f"{len(taught)} to train on, and each must be {_LEAST_HELD_OUT}, which takes about "
-            f"{_LEAST_HELD_OUT * _HELD_OUT_ONE_IN} corrections on different routes. "
-            "Feedback counts on every trip all the same.",
+            f"Too little feedback to tell whether a new model would be better. That takes about "
+            f"{_LEAST_HELD_OUT * _HELD_OUT_ONE_IN} corrections of descriptions or routes, between different places, "
+            f"and this site has {len(feedback)}. Names need no new model, and all feedback already counts on trips.",
         )
+    taught = Taught.of(memory, kept)
     model: AnyModel
     if isinstance(first, Model):
-        model = fine_tune(first, memory, taught, device, progress)
+        model = fine_tune(pooled or first, [taught], device, progress)
     else:
         update = Update(source=Replay.from_bytes(first.replay).rehearsal, passes=SITE_PASSES, device=device)
-        model = update(first, _corrections(taught, memory), progress)
-    trained = Candidate(model, {}, f"Trained on {len(taught)} pieces of feedback.")
-    return vet(trained, first, in_use, Exam.on(_corrections(held_out, memory), memory), device)
+        model = update(first, [Correction(item.request, item.route, memory) for item in kept if item.route], progress)
+    trained = Candidate(model, {}, f"A new model learned from {len(kept)} pieces of feedback.")
+    requests = HeldOutRequests(taught, Taught.of(memory, held_out))
+    return vet(compare(trained, requests.answers(in_use, device), requests.answers(model, device)), first, device)
+
+
+def poolable(feedback: Sequence[Feedback]) -> list[Feedback]:
+    """Of what a site may learn from, what other sites may too: nothing that has a user's name, or is held out."""
+    return [item for item in feedback if item.request.user is None and item.goal and not _is_held_out(item)]
+
+
+def train_pooled(first: Model, sites: Sequence[tuple[Memory, Sequence[Feedback]]], device: str) -> Model:
+    """One planner from several sites' feedback, for each of them to go on from."""
+    share = _MOST_FOR_THE_PLANNER // len(sites) + 1
+    model = fine_tune(first, [Taught.of(memory, feedback[-share:]) for memory, feedback in sites], pick_device(device))
+    model.network.cpu()
+    return model
 
 
 def _is_held_out(feedback: Feedback) -> bool:
     """Decided by the route alone, so that no version of a site ever trains on what another is tested on."""
     route = f"{feedback.request.start}>{feedback.goal}"
     return feedback.goal is not None and zlib.crc32(route.encode()) % _HELD_OUT_ONE_IN == 0
-
-
-def _corrections(feedback: Iterable[Feedback], memory: Memory) -> list[Correction]:
-    return [Correction(as_heard(item.request), item.route, memory) for item in feedback if item.route]

@@ -13,7 +13,6 @@ from homing.learning.backbones import AnyModel
 from homing.learning.corrections import PAPER_ROUTE_PLACES, Correction, correct
 from homing.learning.experts import ExpertKind
 from homing.learning.replay import Replay
-from homing.learning.resolving.guidance import as_heard
 from homing.navigation.memory import Memory
 from homing.progress import Progress
 
@@ -25,7 +24,7 @@ def adapt_by_the_paper(
     first: AnyModel, memory: Memory, feedback: Sequence[Feedback], preset: str, device: torch.device, progress: Progress
 ) -> Candidate:
     """The paper holds nothing out, so the model is checked only for forgetting. A bare "wrong" is ignored."""
-    corrections, tally = correct((as_heard(item.request), item.goal, memory) for item in feedback if item.goal)
+    corrections, tally = correct((item.request, item.goal, memory) for item in feedback if item.goal)
     checks: dict[str, Any] = {"corrections": tally._asdict()}
     summary = (
         f"Of {sum(tally)} goals, {tally.kept} have routes of {PAPER_ROUTE_PLACES[0]} to {PAPER_ROUTE_PLACES[-1]} "
@@ -39,7 +38,7 @@ def adapt_by_the_paper(
     model = update.in_turn(first, stages, progress)
     checks["stages"] = [len(stage) for stage in stages]
     summary += f" DAgger trained on {', then '.join(map(str, checks['stages']))}."
-    return vet(Candidate(model, checks, summary), first, first, None, device)
+    return vet(Candidate(model, checks, summary), first, device)
 
 
 def stages_of(corrections: Sequence[Correction], preset: str) -> list[Sequence[Correction]]:

@@ -1,4 +1,4 @@
-"""Teaching a network one building's corrections, without teaching it to expect them."""
+"""Teaching a network corrections in one or more buildings, without teaching it to expect them."""
 
 import copy
 import math
@@ -28,18 +28,14 @@ from homing.progress import Progress, silent
 
 @dataclass(frozen=True, kw_only=True)
 class FineTuningConfig:
-    passes: float = 3
-    least_steps: int = 30
+    passes: float = 2
+    least_steps: int = 20
     most_steps: int = 400
     feedback_per_batch: int = 16
     replayed_per_batch: int = 4
     anchors_per_batch: int = 4
-    learning_rate: float = 7e-4
-    most_places: int = 48
-    popularity_weight: float = 0.5
-    both: bool = False
-    muon: bool = False
-    frozen: tuple = ()
+    learning_rate: float = 2e-3
+    most_places: int = 32
 
 
 class Objection(NamedTuple):
@@ -68,7 +64,6 @@ def fine_tune(
     buildings: Sequence[Taught],
     device: torch.device,
     progress: Progress = silent,
-    config: FineTuningConfig = FineTuningConfig(),  # noqa: B008, it is frozen
 ) -> Model:
     """The same feedback gives the same weights."""
     first.check_encoder(load_encoder())
@@ -82,7 +77,7 @@ def fine_tune(
             lessons.append(Lesson(text, journey) if item.goal else Objection(text, journey))
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        network = _teach(first.network.to(device), sights, lessons, rehearsal, config, progress)
+        network = _teach(first.network.to(device), sights, lessons, rehearsal, FineTuningConfig(), progress)
     return replace(first, network=network, training={"adapted_on": len(lessons)})
 
 
@@ -104,7 +99,7 @@ def _teach(
     """Plain fine-tuning learns the popular destinations, and gets worse everywhere else. Three things prevent that.
 
     Each place's popularity is added to its logit while training, so the weights need not learn it. Replayed episodes
-    keep the old skills. Anchors are replayed instructions at random starts in this building, on which the network
+    keep the old skills. Anchors are replayed instructions at random starts in these buildings, on which the network
     must go on believing what it first did.
 
     Only the first member of an ensemble is trained, which halves the time and leaves the rest as a steady hand.
@@ -112,9 +107,9 @@ def _teach(
     network, rng = copy.deepcopy(first), random.Random(0)
     steps = math.ceil(config.passes * len(feedback) / config.feedback_per_batch)
     steps = min(max(steps, config.least_steps), config.most_steps)
-    optimiser = Optimiser(network if config.both else network.first_member(), sights, Schedule(steps, config.learning_rate), weight_decay=0.0, muon=config.muon)
-    for name, w in network.named_parameters():
-        if any(k in name for k in config.frozen): w.requires_grad_(False)
+    optimiser = Optimiser(
+        network.first_member(), sights, Schedule(steps, config.learning_rate), weight_decay=0.0, muon=True
+    )
     journeys = [item.journey for item in feedback if isinstance(item, Lesson)]
     charts = dict.fromkeys(item.journey.chart for item in feedback)
     popularity = {chart: _log_popularity(chart, [each for each in journeys if each.chart is chart]) for chart in charts}
@@ -124,7 +119,7 @@ def _teach(
     def corrected(journey: Journey) -> Exercise:
         exercise = journey.on_whole_map(rng, config.most_places)
         odds = np.array([popularity[journey.chart][place] for place in exercise.tree.places])
-        return replace(exercise, offset=exercise.offset + config.popularity_weight * odds)
+        return replace(exercise, offset=exercise.offset + odds)
 
     for step in range(steps):
         batch = list(islice(stream, config.feedback_per_batch))
@@ -138,7 +133,7 @@ def _teach(
         exercises = [
             *(corrected(lesson.journey) for lesson in lessons),
             *(lesson.journey.on_whole_map(rng, config.most_places) for lesson in replayed),
-            *_first_beliefs(first if config.both else first.first_member(), sights, anchors, rng, config.most_places),
+            *_first_beliefs(first.first_member(), sights, anchors, rng, config.most_places),
         ]
         texts = [lesson.text for lesson in lessons + replayed] + [anchor.text for anchor in anchors]
         optimiser.step(step, texts, [[each] for each in exercises])
@@ -160,8 +155,6 @@ def _first_beliefs(
     first: RouteNetwork, sights: Sights, objections: Sequence[Objection], rng: random.Random, most_places: int
 ) -> Iterator[Exercise]:
     """What the first model believes, less the place objected to."""
-    if not objections:
-        return
     trees = []
     for _, journey in objections:
         tree = journey.tree

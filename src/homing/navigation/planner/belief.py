@@ -22,6 +22,8 @@ _THRIFT = 0.7
 _EXPLORING_ODDS = 2.0
 """A frontier is only one of several ways to the goal, and trying it does not rule out coming back."""
 _BEYOND_FRONTIER_M = 4.0
+_OWN_STOP_SHARE = 0.5, 0.95
+"""The least and the most that a step-by-step navigator's stop is believed, whatever its confidence."""
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,22 @@ class Belief:
     trust: float = 1.0
     """Below 1 when the goal may well be none of these places."""
     is_calibrated: bool = False
-    """The probabilities are already chances of being right on a known map, as the network's own are not."""
+    """Recall has turned the network's probabilities into chances of being right on a known map."""
 
     @classmethod
     def from_logits(cls, tree: RouteTree, logits: Tensor) -> "Belief":
         probability = logits[: len(tree.places)].cpu().double().softmax(0).numpy()
         return cls(tree.places, probability + 1e-30, tree.visited, tree.route_m)
+
+    @classmethod
+    def at_stop(cls, stop: Decision, start: str, memory: Memory) -> "Belief":
+        """For a navigator that picks one step at a time: its stop, its alternatives, and a little for every place."""
+        route_m = search(memory.lengths_m, start).distance_m
+        is_visited = np.array([place in memory.visited for place in route_m])
+        shares = dict(stop.alternatives) | {stop.route[-1]: float(np.clip(stop.confidence, *_OWN_STOP_SHARE))}
+        probability = np.array([shares.get(place, 0.0) for place in route_m])
+        probability += max(1 - probability.sum(), 0.01) * is_visited / len(route_m) + 1e-30
+        return cls(list(route_m), probability / probability.sum(), is_visited, np.array([*route_m.values()]))
 
     @cached_property
     def index(self) -> dict[str, int]:

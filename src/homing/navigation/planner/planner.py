@@ -86,10 +86,10 @@ class Planner:
         return seen
 
     def _calibrated(self, stop: Decision, belief: Belief, *, explored: bool) -> Decision:
-        """The calibration is the network's, so it does not apply to a place that was named, taught or recalled."""
+        """The calibration is the network's, so it does not apply to a place that was named or taught."""
         confidence = stop.confidence
-        if stop.route[-1] not in belief.named and (explored or not belief.is_calibrated):
-            confidence = self.model.calibration.confidence(confidence, explored=explored)
+        if stop.route[-1] not in belief.named:
+            confidence = self.model.calibration.confidence(confidence, explored=explored, recalled=belief.is_calibrated)
         # Alternatives share what is left in proportion to their belief, and never outrank the answer.
         scale = (1 - confidence) / max(1 - stop.confidence, 1e-6)
         alternatives = tuple(
