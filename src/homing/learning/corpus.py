@@ -15,6 +15,7 @@ from homing.world.generator.generate import generate
 
 HELD_OUT_SHARE = 0.07
 _SIDE = re.compile(r"\b(?:left|right)", re.IGNORECASE)
+_SENTENCE = re.compile(r"\w[^.!?]*[.!?]*")
 _OTHER_SIDE = {"left": "right", "right": "left"}
 
 
@@ -77,6 +78,13 @@ class Corpus:
             for episode in self.episodes
         ]
         return Corpus({f"{scan} mirrored": building.mirrored() for scan, building in self.buildings.items()}, episodes)
+
+    def last_sentences(self) -> "Corpus":
+        """Each instruction cut down to its end, such as "Wait by the door.", which is vague without the start."""
+        episodes = [
+            replace(each, text=(_SENTENCE.findall(each.text) or [each.text])[-1].strip()) for each in self.episodes
+        ]
+        return Corpus(self.buildings, episodes)
 
     def place_count(self) -> int:
         return sum(len(building.places) for building in self.buildings.values())

@@ -1,4 +1,4 @@
-"""`homing train`."""
+"""`homing train` and `homing train-recall`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -15,7 +15,7 @@ from homing.cli.options import (
 )
 from homing.cli.output import print_json, show_progress
 from homing.errors import InputError
-from homing.files import check_writable_folder
+from homing.files import check_writable, check_writable_folder, write_atomically
 from homing.progress import Progress
 
 if TYPE_CHECKING:
@@ -72,6 +72,21 @@ def train(
     elif record:
         rates = ", ".join(f"{rate:.1f}% with a {mode} map" for mode, rate in record["held_out_sr"].items())
         print(f"The model is in {out}. Success on episodes held out of training: {rates}.")
+
+
+@commands.command("train-recall")
+def train_recall(
+    out: Annotated[Path, typer.Option(help="The file of weights.")],
+    generated: Annotated[int, typer.Option(min=1, max=300, help="This many invented buildings.")] = 90,
+) -> None:
+    """Fit the shipped recall weights anew. `train` fits a model's own."""
+    check_writable(out)
+    from homing.learning.recall.fitting import fit_recall
+    from homing.navigation.planner.model import Model
+
+    with show_progress() as progress:
+        write_atomically(out, fit_recall(Model.load(), generated, progress))
+    print(f"The weights are in {out}.")
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -10,7 +10,9 @@ from homing.errors import ModelError
 from homing.grounding.recall.evidence import NEIGHBOUR_FEATURES, PLACE_FEATURES, REQUEST_FEATURES, Evidence
 
 SHIPPED_WEIGHTS = Path(__file__).parent / "shipped.safetensors"
-_WIDTH, _HEADS, _KINDS_OF_NEARNESS = 32, 3, 3
+_SPOT_OF_HEAD = [0, 0, 0, 1]
+"""Three kinds of support go to a correction's goal, and one to where the robot had stopped."""
+_WIDTH, _HEADS, _KINDS_OF_NEARNESS = 32, len(_SPOT_OF_HEAD), 3
 _NEVER = -1e4
 
 
@@ -50,10 +52,10 @@ class RecallNetwork(nn.Module):
         for_neighbours, for_places, sharpness = self.read_request(evidence.requests)[:, None].split(_WIDTH, -1)
         hidden = (self.read_neighbour(evidence.neighbours) + for_neighbours).relu()
         support = (2 * self.log_support(hidden)).clamp(max=20).exp()
-        goals, _, places = evidence.nearness.shape
-        by_goal = support.new_zeros(len(support), goals, _HEADS)
-        by_goal.scatter_add_(1, evidence.goal_of_neighbour[..., None].expand_as(support), support)
-        by_place = by_goal.transpose(1, 2) @ evidence.nearness.flatten(1)
+        spots, _, places = evidence.nearness.shape
+        spot_of_head = evidence.spots[..., _SPOT_OF_HEAD]
+        by_spot = support.new_zeros(len(support), spots, _HEADS).scatter_add_(1, spot_of_head, support)
+        by_place = by_spot.transpose(1, 2) @ evidence.nearness.flatten(1)
         share = by_place / (1 + support.sum(1))[..., None]
         supports = torch.cat([by_place.log1p() / 2, 2 * share], 1).view(len(support), -1, places).transpose(1, 2)
         hidden = (self.read_place(torch.cat([evidence.places, supports], -1)) + for_places).relu()

@@ -8,9 +8,10 @@ import torch
 from numpy.typing import NDArray
 
 from homing.grounding.feedback import Feedback
-from homing.grounding.recall.evidence import Precedent, Precedents
+from homing.grounding.recall.evidence import gather_evidence
 from homing.grounding.recall.likeness import Wording
 from homing.grounding.recall.network import RecallNetwork
+from homing.grounding.recall.precedents import Precedent, Precedents
 from homing.grounding.recall.surroundings import Surroundings
 from homing.navigation.memory import Memory
 from homing.navigation.planner.belief import Belief
@@ -35,8 +36,8 @@ class Recall:
         """Take in the newest feedback, with its request's sentence embedding. A bare "wrong" teaches nothing here."""
         self.forget(feedback.trip)
         if feedback.goal is not None:
-            request = feedback.request
-            self._learned[feedback.trip] = Precedent(Wording.of(request.text, embedding), request.start, feedback.goal)
+            wording = Wording.of(feedback.request.text, embedding)
+            self._learned[feedback.trip] = Precedent(wording, feedback.request.start, feedback.stop, feedback.goal)
             self._precedents.clear()
 
     def forget(self, trip: int) -> None:
@@ -50,7 +51,8 @@ class Recall:
         if not self._learned or (precedents := self._precedents_in(memory)) is None:
             return belief
         surroundings = precedents.surroundings
-        evidence = precedents.evidence([Wording.of(request.text, embedding)], *surroundings.spread_out(belief)[:, None])
+        wordings = [Wording.of(request.text, embedding)]
+        evidence = gather_evidence(precedents, wordings, *surroundings.spread_out(belief)[:, None])
         probability = self._network(evidence)[0].double().exp().numpy()[surroundings.numbers(belief.places)]
         return replace(belief, probability=probability + 1e-30, is_calibrated=True)
 

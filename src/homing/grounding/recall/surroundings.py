@@ -29,12 +29,16 @@ class Surroundings:
 
         self.arrival = matrix(apart_m < SUCCESS_RADIUS_M)
         """[goal, place]: 1 where stopping at the place counts as reaching the goal."""
-        self.closeness = matrix(1 - apart_m / _ROOM_RADIUS_M)
-        """[goal, place]: 1 at the goal, and falling to 0 about a room away."""
+        self._closeness = matrix(1 - apart_m / _ROOM_RADIUS_M)
 
     def numbers(self, places: Sequence[str]) -> NDArray[np.int64]:
         """Each place's number, or -1 for one that is not in the memory."""
         return np.array([self.index.get(place, -1) for place in places], dtype=np.int64)
+
+    def nearness(self, spots: NDArray[np.int64]) -> NDArray[np.float32]:
+        """[spot, kind, place]: being the spot, counting as arrival there, and a closeness that fades over a room."""
+        is_spot = spots[:, None] == np.arange(len(self.index))
+        return np.stack([is_spot, self.arrival[spots].toarray(), self._closeness[spots].toarray()], 1)
 
     def spread_out(self, belief: Belief) -> NDArray[np.float32]:
         """A belief's probability and route length at every place. Those out of its reach are infinitely far."""

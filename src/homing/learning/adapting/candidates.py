@@ -38,7 +38,7 @@ def make_candidate(
 
 
 def learnable(feedback: Sequence[Feedback], memory: Memory, preset: str) -> list[Feedback]:
-    """Of feedback in the order given, all that is for the network, that has its route, and that nothing newer contradicts."""
+    """In the order given, the feedback that is for the network, has its route, and is not contradicted by newer."""
     newest_goal: dict[object, str] = {}
     called_wrong: set[tuple[object, str]] = set()
     kept = []

@@ -18,6 +18,7 @@ from homing.learning.corpus import HELD_OUT_SHARE, Corpus
 from homing.learning.planner.calibrating import calibrate
 from homing.learning.planner.lessons import Exercise, Journey, Lesson, lessons_of
 from homing.learning.planner.optimising import Optimiser
+from homing.learning.recall.fitting import refit_recall
 from homing.learning.replay import Replay
 from homing.learning.schedules import Schedule
 from homing.navigation.planner.calibration import Calibration
@@ -82,6 +83,7 @@ def train_planner(
     model.calibration, record["held_out_sr"] = calibrate(model, held_out, progress)
     if not config.network.feature_width:  # sites hold words, so only models that read words are adapted
         model.replay = Replay(learned.sample(6, 400), held_out.sample(4, 200)).to_bytes()
+        model.recall = refit_recall(model, held_out.sample(12, 1200), progress)
     model.save(folder)
     (folder / CHECKPOINT_FILE).unlink()
     return model

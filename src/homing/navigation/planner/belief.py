@@ -15,7 +15,7 @@ from homing.world.search import search
 MAX_ALTERNATIVES = 3
 _LEAST_ALTERNATIVE = 0.005
 _GOALS_WEIGHED = 24
-_EXACTNESS = 0.15
+EXACTNESS = 0.15
 """How much more the exact place is worth than one within the success radius of it."""
 _THRIFT = 0.7
 """How much of an arrival's worth depends on not having walked further than was needed."""
@@ -91,7 +91,7 @@ def _best_stops(belief: Belief, memory: Memory, trip_m: dict[str, float]) -> tup
                 continue
             if stop in trip_m and stop in belief.index and weights[belief.index[stop]] > 0:
                 efficiency = 1.0 if goal in belief.named else _efficiency(needed_m, trip_m[stop])
-                worth.setdefault(stop, {})[goal] = weight * efficiency * (1 + _EXACTNESS * (stop == goal))
+                worth.setdefault(stop, {})[goal] = weight * efficiency * (1 + EXACTNESS * (stop == goal))
     stops: list[Alternative] = []
     best_worth = max((sum(served.values()) for served in worth.values()), default=0.0)
     while worth and len(stops) <= MAX_ALTERNATIVES:
