@@ -8,7 +8,7 @@ import torch
 from homing import HomingError, Site
 from homing.language.encoder import load_encoder
 from homing.learning.adapting import update
-from homing.learning.adapting.exams import Exam, Marks
+from homing.learning.adapting.judging import Answers, HeldOutRequests
 from homing.learning.backbones import load_model
 from homing.learning.duet.presets import SMALL
 from homing.navigation.duet.model import DuetModel
@@ -70,8 +70,8 @@ def test_by_default_a_model_must_do_better_on_held_out_routes(site, corridor, mo
     monkeypatch.setattr(update.Update, "__call__", lambda _, model, *rest: model.copy())
     report = site.adapt()
     assert not report.promoted and report.checks["feedback"]["count"] >= 8
-    rates = iter([50.0, 50.0, 0.0, 100.0])
-    monkeypatch.setattr(Exam, "mark", lambda exam, *_: Marks(*np.full((2, len(exam.corpus.episodes)), next(rates))))
+    arrivals = iter([False, True])
+    monkeypatch.setattr(HeldOutRequests, "answers", lambda *_: Answers(*np.full((3, 2, 8), next(arrivals))))
     assert site.adapt().promoted
 
 

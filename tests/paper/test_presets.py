@@ -3,7 +3,7 @@ import pytest
 
 from homing import HomingError, Site
 from homing.learning.adapting import update
-from homing.learning.adapting.exams import Exam, Marks
+from homing.learning.adapting.exams import Exam
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +40,7 @@ def test_with_no_route_of_the_right_length_nothing_is_trained(site):
 
 def test_a_model_that_forgot_is_not_used(site, monkeypatch):
     arrivals = iter([np.array([100.0]), np.array([0.0])])
-    monkeypatch.setattr(Exam, "mark", lambda *_: Marks(*[next(arrivals)] * 2))
+    monkeypatch.setattr(Exam, "mark", lambda *_: next(arrivals))
     report = site.adapt(preset="paper")
     assert (report.promoted, site.status()["model"]) == (False, 1) and "forgot" in report.summary
 

@@ -3,15 +3,12 @@
 import json
 import random
 import shutil
-import statistics
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
-
-import numpy as np
 
 from homing.errors import InputError
 from homing.fanout import Pool
@@ -20,15 +17,13 @@ from homing.learning.backbones import AnyModel, load_model
 from homing.learning.corpus import Corpus
 from homing.navigation.episodes import Episode
 from homing.navigation.runs import arrived
-from homing.navigation.scoring import margin_of_error
 from homing.progress import Progress
 from homing.site.site import Site
-from homing.studies.navigation import calibration_error
-from homing.studies.report import Report, Table
+from homing.studies.feedback_report import report_feedback
+from homing.studies.report import Report
 from homing.world.building import Building
 
 _TAUGHT_SHARE = 0.7
-_STAGES = ("before", "corrected", "adapted")
 
 
 @dataclass(frozen=True)
@@ -37,15 +32,21 @@ class Condition:
     most_corrections: int = 500
     split_by_goal: bool = False
     wrong_share: float = 0.0
-    in_depth: bool = False
-    """Also test before `adapt`, and on the other wording."""
+    is_vague: bool = False
+    """The requests are the last sentences of the other wording, such as "Wait by the door"."""
+    tests_before_adapting: bool = False
+    tests_other_wording: bool = False
 
 
 CONDITIONS = {
-    "500": Condition("New routes, up to 500 corrections", in_depth=True),
+    "500": Condition("New routes, up to 500 corrections", tests_before_adapting=True, tests_other_wording=True),
     "100": Condition("New routes, up to 100 corrections", most_corrections=100),
     "never-corrected": Condition("Places never corrected", split_by_goal=True),
     "noisy": Condition("New routes, a fifth of corrections wrong", wrong_share=0.2),
+    "vague": Condition("Last sentences, new routes", is_vague=True, tests_before_adapting=True),
+    "vague-never-corrected": Condition(
+        "Last sentences, places never corrected", split_by_goal=True, is_vague=True, tests_before_adapting=True
+    ),
 }
 
 
@@ -57,24 +58,44 @@ def study_feedback(
     pool: Pool,
     folder: Path,
     progress: Progress,
+    names: Sequence[str] = (),
 ) -> Report:
-    """Each building's outcomes are kept in the folder, so that the study resumes where it stopped."""
-    first = load_model(model)
+    """Each building's outcomes are kept in the folder, so that the study resumes where it stopped.
+
+    `names` are those of the conditions to run, if not all.
+    """
+    if unknown := [name for name in names if name not in CONDITIONS]:
+        raise InputError(f"There is no condition {unknown[0]!r:.40}. Choose from {', '.join(CONDITIONS)}.")
+    first, vague = load_model(model), other_wording.last_sentences()
     folder /= "-".join([requests.fingerprint(), other_wording.fingerprint(), first.fingerprint()])
-    cases = [(CONDITIONS[name], split) for split in range(splits) for name in CONDITIONS]
+    conditions = {name: CONDITIONS[name] for name in names or CONDITIONS}
 
-    def in_building(scan: str) -> list[dict[str, Any]]:
-        asked, others = ([e for e in corpus.episodes if e.scan == scan] for corpus in (requests, other_wording))
-        paths = {case: folder / scan / f"{case[0].title} {case[1]}.json" for case in cases}
-        if missing := [case for case in cases if not paths[case].exists()]:
-            made = pool.call(_run_sites_with, first, requests.buildings[scan], asked, others, missing)
-            for case, outcome in zip(missing, made, strict=True):
-                write_atomically(paths[case], json.dumps(outcome).encode())
-        return [json.loads(path.read_bytes()) for path in paths.values()]
+    def path_of(scan: str, condition: Condition, split: int) -> Path:
+        return folder / scan / f"{condition.title} {split}.json"
 
-    largest_first = sorted(requests.buildings, key=lambda scan: -sum(e.scan == scan for e in requests.episodes))
-    outcomes = [each for some in pool.map(in_building, largest_first, "Buildings", progress) for each in some]
-    return _report({name: outcomes[number :: len(CONDITIONS)] for number, name in enumerate(CONDITIONS)})
+    def in_building(job: tuple[Corpus, str]) -> None:
+        corpus, scan = job
+        cases = [(each, split) for split in range(splits) for each in conditions.values()]
+        cases = [case for case in cases if case[0].is_vague == (corpus is vague) and not path_of(scan, *case).exists()]
+        if cases:
+            asked, others = ([e for e in each.episodes if e.scan == scan] for each in (corpus, other_wording))
+            others = others if any(condition.tests_other_wording for condition, _ in cases) else []
+            made = pool.call(_run_sites_with, first, corpus.buildings[scan], asked, others, cases)
+            for case, outcome in zip(cases, made, strict=True):
+                write_atomically(path_of(scan, *case), json.dumps(outcome).encode())
+
+    jobs = [(corpus, scan) for corpus in (requests, vague) for scan in corpus.buildings]
+    jobs.sort(key=lambda job: -sum(episode.scan == job[1] for episode in job[0].episodes))
+    pool.map(in_building, jobs, "Buildings", progress)
+    sites = {
+        name: [
+            json.loads(path_of(scan, condition, split).read_bytes())
+            for scan in (vague if condition.is_vague else requests).buildings
+            for split in range(splits)
+        ]
+        for name, condition in conditions.items()
+    }
+    return report_feedback(sites, {name: condition.title for name, condition in conditions.items()})
 
 
 def split_episodes(episodes: Sequence[Episode], condition: Condition, seed: int) -> tuple[list[Episode], list[Episode]]:
@@ -133,23 +154,26 @@ def _teach_and_test(
     taught, tested = split_episodes(episodes, condition, seed)
     rng, taught_routes = random.Random(f"wrong {seed}"), {episode.path for episode in taught}
     # Another wording of a corrected route would be no fair test of forgetting.
-    others = [e for e in other_wording if e.path not in taught_routes] if condition.in_depth else []
+    others = [e for e in other_wording if e.path not in taught_routes] if condition.tests_other_wording else []
     with Site.open(folder) as site:
         for episode in taught:
             is_wrong = rng.random() < condition.wrong_share
             goal = rng.choice(list(site.building.places)) if is_wrong else episode.goal
             site.feedback(untaught[episode]["id"], goal=goal)
-        corrected = _walk(site, tested) if condition.in_depth else []
+        corrected = _walk(site, tested) if condition.tests_before_adapting else []
+        started_s = process_time()
         adaptation = site.adapt()
+        adapt_cpu_s = process_time() - started_s
         return {
             "before": [untaught[episode] for episode in tested],
             "corrected": corrected,
-            "adapted": _walk(site, tested),
+            "adapted": corrected if corrected and not adaptation.promoted else _walk(site, tested),
             "other_before": [untaught[episode] for episode in others],
             "other_adapted": _walk(site, others),
             "corrections": len(taught),
             "promoted": adaptation.promoted,
             "adapt_s": adaptation.seconds,
+            "adapt_cpu_s": adapt_cpu_s,
         }
 
 
@@ -158,77 +182,12 @@ def _walk(site: Site, episodes: list[Episode]) -> list[dict[str, Any]]:
     for episode in episodes:
         started_s = perf_counter()
         trip = site.go(episode.text, episode.start, episode.heading_deg)
-        record = {"id": trip.id, "ms": 1000 * (perf_counter() - started_s), "confidence": trip.confidence}
+        record = {
+            "id": trip.id,
+            "ms": 1000 * (perf_counter() - started_s),
+            "confidence": trip.confidence,
+            "sure": trip.sure,
+        }
         route = f"{episode.scan} {episode.start} {episode.goal}"
         records.append(record | {"route": route, "arrived": arrived(site.building, trip.goal, episode.goal)})
     return records
-
-
-def _report(sites: dict[str, list[dict[str, Any]]]) -> Report:
-    results: dict[str, Any] = {}
-    for name, condition in CONDITIONS.items():
-        results[name] = {
-            "title": condition.title,
-            **compare_stages(sites[name]),
-            "mean_corrections": statistics.mean(site["corrections"] for site in sites[name]),
-            "promoted_share": statistics.mean(site["promoted"] for site in sites[name]),
-        }
-    if any(site["other_before"] for site in sites["500"]):
-        results["other-wording"] = {
-            **{name: results["500"][name] for name in ("mean_corrections", "promoted_share")},
-            **compare_stages(sites["500"], "other_"),
-            "title": "The other wording, after up to 500",
-        }
-    rows = [
-        [
-            result["title"],
-            result["tests"],
-            f"{result['mean_corrections']:.0f}",
-            *(f"{result[stage]:.1f}" if stage in result else "" for stage in _STAGES),
-            f"{result['gain']:+.1f} ± {result['gain_margin']:.1f}",
-            f"{result['errors_removed']:.1f}%",
-            f"{result['promoted_share']:.0%}",
-            f"{result['calibration_error']:.3f}",
-        ]
-        for result in results.values()
-    ]
-    header = ["Test", "Trips", "Corrections a site", "SR before", "Corrected", "Adapted", "Gain", "Errors removed"]
-    every_site = [site for some in sites.values() for site in some]
-    most = max(site["corrections"] for site in every_site)
-    summary = {
-        "gain_kept_with_wrong_corrections_percent": 100 * results["noisy"]["gain"] / (results["500"]["gain"] or 1),
-        "most_corrections": most,
-        "slowest_adapt_on_most_s": max(site["adapt_s"] for site in every_site if site["corrections"] == most),
-        "median_adapt_on_most_s": statistics.median(s["adapt_s"] for s in every_site if s["corrections"] == most),
-        "median_go_ms": statistics.median(trip["ms"] for site in sites["500"] for trip in site["before"]),
-    }
-    tables = [
-        Table("Success after feedback", [*header, "Promoted", "Calibration error"], rows),
-        Table(
-            "Robustness and speed",
-            ["Measure", "Value"],
-            [[n.replace("_", " "), f"{v:.1f}"] for n, v in summary.items()],
-        ),
-    ]
-    return Report({"conditions": results, **summary}, tables)
-
-
-def compare_stages(sites: list[dict[str, Any]], prefix: str = "") -> dict[str, Any]:
-    """Success at each stage, over the test trips of all these sites."""
-    stages = [[trip for site in sites for trip in site.get(prefix + stage, ())] for stage in _STAGES]
-    before, _, adapted = (100.0 * np.array([trip["arrived"] for trip in trips]) for trips in stages)
-    margin = margin_of_error(adapted - before, [trip["route"] for trip in stages[0]])
-    if margin is None:
-        raise InputError("The study needs more routes: fewer than two were left to test on.")
-    rates = {
-        n: 100 * statistics.mean(t["arrived"] for t in trips) for n, trips in zip(_STAGES, stages, strict=True) if trips
-    }
-    gain = rates["adapted"] - rates["before"]
-    return {
-        "tests": len(before),
-        **rates,
-        "gain": gain,
-        "gain_margin": float(margin),
-        "errors_removed": 100 * gain / max(100 - rates["before"], 1e-9),
-        "calibration_error": calibration_error([t["confidence"] for t in stages[2]], [t["arrived"] for t in stages[2]]),
-    }

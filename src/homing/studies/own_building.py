@@ -15,7 +15,8 @@ from homing.navigation.planner.planner import Planner
 from homing.navigation.runs import MapMode, arrived, run_episodes
 from homing.progress import Progress, silent
 from homing.site.site import Site
-from homing.studies.feedback import Condition, compare_stages, run_sites
+from homing.studies.feedback import Condition, run_sites
+from homing.studies.feedback_report import compare_stages
 from homing.studies.report import Report, Table
 from homing.studies.speed.campus import UNSEEN_SEED, generate_campus
 from homing.studies.speed.timing import median_s, time_command
@@ -34,8 +35,7 @@ def study_own_building(maps: Sequence[Path], model: Path | None, size: int, prog
     results: dict[str, Any] = {
         "names": {path.name: _by_name(Building.load(path), model) for path in maps},
         "long_routes": _long_routes(model, 100 * size, progress),
-        "styles": _styles(model, size, progress, regular=False),
-        "regular": _styles(model, size, progress, regular=True),
+        "regular": _styles(model, size, progress),
         "large_building": _large_building(model, _LARGE_PLACES),
     }
     rows = [
@@ -46,11 +46,11 @@ def study_own_building(maps: Sequence[Path], model: Path | None, size: int, prog
         [f"Routes of 10-25 places, {kind}", each["tests"], f"{each['sr']:.1f}%"]
         for kind, each in results["long_routes"].items()
     ]
-    for kind, requests in (("styles", "any request"), ("regular", f"{_REGULAR_DESTINATIONS} regular destinations")):
-        outcome = "{before:.1f}% to {adapted:.1f}%: {errors_removed:.0f}% of errors removed"
-        for style, each in results[kind].items():
-            rows.append([f"100 corrections, {requests}, {style}", each["tests"], outcome.format(**each)])
-        rows.append([f"No corrections, {requests}, plain style", "", f"{each['plain_style_untaught']:.1f}%"])
+    outcome = "{before:.1f}% to {adapted:.1f}%: {errors_removed:.0f}% of errors removed"
+    for style, each in results["regular"].items():
+        title = f"100 corrections, {_REGULAR_DESTINATIONS} regular destinations, {style}"
+        rows.append([title, each["tests"], outcome.format(**each)])
+    rows.append(["No corrections, the same in the plain style", "", f"{each['plain_style_untaught']:.1f}%"])
     large = results["large_building"]
     rows.append(
         [
@@ -94,26 +94,24 @@ def _long_routes(model: Path | None, buildings: int, progress: Progress) -> dict
     return results
 
 
-def _styles(model: Path | None, buildings: int, progress: Progress, *, regular: bool) -> dict[str, Any]:
-    """Any request at all or, if `regular`, requests by goal for a few places. The plain style shows what words cost."""
+def _styles(model: Path | None, buildings: int, progress: Progress) -> dict[str, Any]:
+    """Requests by goal for a few places, in each new way of speaking. The plain style shows what words cost."""
     styles = [style for style in STYLES if style != "plain"]
     sites: dict[str, list[dict[str, Any]]] = {style: [] for style in styles}
     plain_successes = []
     for number, style in enumerate(styles * buildings):
-        spoken, plain = (_requests(UNSEEN_SEED + number, each, regular=regular) for each in (style, "plain"))
+        spoken, plain = (_requests(UNSEEN_SEED + number, each) for each in (style, "plain"))
         (building,) = spoken.buildings.values()
         sites[style] += run_sites(building, spoken.episodes, [], [(Condition(style, 100), 0)], model)
         plain_successes += _successes(model, plain.sample(1, 60), progress=silent)
-        progress("Regular destinations" if regular else "Speaking styles", number + 1, len(styles) * buildings)
+        progress("Speaking styles", number + 1, len(styles) * buildings)
     results = {style: compare_stages(some) for style, some in sites.items()}
     results["all styles"] = compare_stages([site for some in sites.values() for site in some])
     results["all styles"]["plain_style_untaught"] = 100 * statistics.mean(plain_successes)
     return results
 
 
-def _requests(seed: int, style: str, *, regular: bool) -> Corpus:
-    if not regular:
-        return Corpus.generated([seed], _REQUESTS, style=style)
+def _requests(seed: int, style: str) -> Corpus:
     corpus = Corpus.generated([seed], 15 * _REQUESTS, style=style, goal_only_share=1.0)
     goals = random.Random(seed).sample(sorted({episode.goal for episode in corpus.episodes}), _REGULAR_DESTINATIONS)
     return corpus.where(lambda episode: episode.goal in goals).sample(1, _REQUESTS)

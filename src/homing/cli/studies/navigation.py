@@ -41,10 +41,17 @@ def feedback(
     out: OutOption,
     model: ModelOption = None,
     episodes_file: EpisodesOption = Path("REVERIE_val_unseen.json"),
-    other: Annotated[Path, typer.Option(help="Episodes in the wording that must not be forgotten.")] = Path(
-        "R2R_val_unseen.json"
-    ),
+    other: Annotated[
+        Path, typer.Option(help="Episodes that must not be forgotten. Their last sentences are the vague requests.")
+    ] = Path("R2R_val_unseen.json"),
     splits: Annotated[int, typer.Option(min=1, max=100, help="Random splits into feedback and tests.")] = 3,
+    conditions: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--condition",
+            help="500, 100, never-corrected, noisy, vague or vague-never-corrected. May be repeated. Default: all.",
+        ),
+    ] = None,
     jobs: JobsOption = None,
     ray_address: RayAddressOption = None,
 ) -> None:
@@ -55,7 +62,7 @@ def feedback(
 
     requests, other_wording = (Corpus.read(data, find_episodes(data, file)) for file in (episodes_file, other))
     with fan_out(jobs, ray_address) as pool:
-        settings = {"model": model, "splits": splits, "pool": pool, "folder": out / "sites"}
+        settings = {"model": model, "splits": splits, "pool": pool, "folder": out / "sites", "names": conditions or ()}
         run_study("feedback", out, study_feedback, requests=requests, other_wording=other_wording, **settings)
 
 
