@@ -12,7 +12,7 @@ from torch import Tensor
 from homing.grounding.recall.likeness import Wording, Wordings
 from homing.grounding.recall.precedents import Precedents
 
-REQUEST_FEATURES, NEIGHBOUR_FEATURES, PLACE_FEATURES = 17, 20, 14
+REQUEST_FEATURES, NEIGHBOUR_FEATURES, PLACE_FEATURES = 17, 20, 13
 _NEIGHBOURS = 32
 """The corrections most like a request are weighed one by one. The rest count only in sums."""
 _LEAST_BELIEF = 1e-5
@@ -27,7 +27,7 @@ class Evidence(NamedTuple):
 
     requests: Tensor  # [request, feature]
     neighbours: Tensor  # [request, neighbour, feature]
-    places: Tensor  # [request, place, feature]
+    places: Tensor  # [request, place, feature]; the first is a fifth of the log of the belief near the place
     log_belief: Tensor  # [request, place]
     is_reachable: Tensor  # [request, place]
     spots: Tensor  # [request, neighbour, its goal or its stop], a row of `nearness`
@@ -113,7 +113,6 @@ class _Case:
     def of_places(self) -> list[ArrayLike]:
         known = self._known
         return [
-            _log(self._probability) / 5,
             _log(self._belief_near) / 5,
             self._belief_near,
             *np.log1p([known.goals_at, known.goals_near, known.misses_at, known.misses_near]),

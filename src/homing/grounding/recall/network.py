@@ -59,5 +59,7 @@ class RecallNetwork(nn.Module):
         share = by_place / (1 + support.sum(1))[..., None]
         supports = torch.cat([by_place.log1p() / 2, 2 * share], 1).view(len(support), -1, places).transpose(1, 2)
         hidden = (self.read_place(torch.cat([evidence.places, supports], -1)) + for_places).relu()
-        logits = 1.5 * sharpness[..., 0].sigmoid() * evidence.log_belief + 2 * self.gain(hidden)[..., 0]
+        # Only the belief in a neighbourhood is tempered: the navigator knows best which of its places is the spot.
+        tempering = 4 * sharpness[..., 0].tanh() * evidence.places[..., 0]
+        logits = evidence.log_belief + tempering + 2 * self.gain(hidden)[..., 0]
         return logits.masked_fill(~evidence.is_reachable, _NEVER).log_softmax(-1)
