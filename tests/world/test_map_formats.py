@@ -220,3 +220,10 @@ def test_keys_that_are_not_read_are_named(tmp_path):
     assert load(tmp_path, "map.json", json.dumps(document)).notes == (
         "These keys of map.json are not read: owner, places.colour, links.bidirectional, links.blocked.",
     )
+
+
+@pytest.mark.parametrize(
+    "written", ["1,204.5", "1.204,5", "1\u00a0204,5", "1'204.5", "\uff11\uff12\uff10\uff14.5", "1204,5 m"]
+)
+def test_a_number_that_leaves_no_doubt_is_read(tmp_path, written):
+    assert load(tmp_path, "map.csv", f"id;x;y;name\na;{written};0;a\n").places["a"].position[0] == 1204.5

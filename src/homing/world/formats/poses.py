@@ -43,9 +43,10 @@ def building_of_poses(document: Any, path: Path) -> Building:
 
 
 def _poses_of_document(document: Any, path: Path) -> tuple[list[Place], list[str]]:
-    places, unread, has_bare_yaw = [], list[str](), False
+    places, headings, unread, has_bare_yaw = [], set(), list[str](), False
     for keys, entry in _entries(document, (), unread):
-        where = f"{path}: {'.'.join(map(str, keys)):.200}"
+        where = f"{path}: {''.join(f'.{key}' if isinstance(key, str) else f'[{key}]' for key in keys).lstrip('.'):.200}"
+        headings.add(".".join(key for key in keys[:-1] if isinstance(key, str)))
         if isinstance(entry, list):
             has_bare_yaw |= len(entry) == 3
             entry = dict(zip(("x", "y", "yaw") if len(entry) == 3 else _LIST_COLUMNS[len(entry)], entry, strict=True))
@@ -58,6 +59,10 @@ def _poses_of_document(document: Any, path: Path) -> tuple[list[Place], list[str
     if not places:
         raise InputError(f"{path} has no poses. Give each a name, x and y, as in 'dock: {{x: 1.5, y: 0, yaw: 0}}'.")
     notes = [f"Three numbers in {path.name} are read as x, y and yaw."] if has_bare_yaw else []
+    if len(headings) > 1:
+        notes.append(
+            f"The poses under all the headings of {path.name} are read alike: {', '.join(sorted(headings)):.200}."
+        )
     return places, notes + unread_note(path, unread)
 
 

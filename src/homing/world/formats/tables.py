@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -23,6 +24,7 @@ HeaderTest = Callable[[Sequence[str]], bool]
 _SEPARATORS = ",;\t"
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[+-]?\d{1,3}([ .,'])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 _WHOLE_NUMBER = re.compile(r"(-?\d{1,9})(?:[.,]0+)?")
 _TRUTH = TypeAdapter(bool)
 _NUMERIC = ("x", "y", "z", "yaw", "theta", "yaw_deg", "theta_deg", "qx", "qy", "qz", "qw", "w")
@@ -44,7 +46,7 @@ class Row:
         return [item.strip() for item in self.text(column).split("|") if item.strip()]
 
     def number(self, column: str) -> float:
-        text = self.text(column).replace("\u2212", "-").removesuffix("m" if column in "xyz" else "").strip()
+        text = _plain_number(self.text(column)).removesuffix("m" if column in "xyz" else "").strip()
         if _MAYBE_THOUSANDS.fullmatch(text) and text[-4] not in self.decimal_marks and column in "xyz":
             raise InputError(
                 f"{self.where}: {column} is {text!r}, which is ambiguous: it could be thousands or decimals. "
@@ -130,9 +132,16 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\s_]*[(\[_](deg|degrees|°)[)\]]?$", "_deg", name)
 
 
+def _plain_number(text: str) -> str:
+    """ASCII digits and minus. Thousands separators go where a decimal mark after them leaves no doubt."""
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
+    return text.replace(grouped[1], "") if (grouped := _GROUPED.fullmatch(text)) else text
+
+
 def _decimal_marks(numbers: list[str]) -> str:
     """A point is decimal unless only commas are seen to be."""
-    clear = "".join(number for number in numbers if not _MAYBE_THOUSANDS.fullmatch(number.replace("\u2212", "-")))
+    numbers = [_plain_number(number).rstrip("m ") for number in numbers]
+    clear = "".join(number for number in numbers if not _MAYBE_THOUSANDS.fullmatch(number))
     return "." if "," not in clear else ".," if "." in clear else ","
 
 
