@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -217,3 +218,9 @@ def test_floors_are_joined_at_the_named_lift(tmp_path, floors, labels):
 def test_floors_that_do_not_fit_together_are_refused(tmp_path, floors, maps, labels, options, cause):
     with pytest.raises(HomingError, match=cause):
         Building.load(floors[:maps], labels=tmp_path / labels, **options)
+
+
+def test_a_robot_is_located_wherever_it_fits_in_a_hall(tmp_path):
+    building = Building.load(grids.write_map(tmp_path, np.ones((310, 630), bool)))
+    for x, y in itertools.product(np.linspace(0.3, 31.2, 6), np.linspace(0.3, 15.2, 4)):
+        assert math.dist(building.places[building.locate((x, y))].position[:2], (x, y)) < 8

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from homing.world.building import Building, PlaceReference
 
 MAX_SNAP_DISTANCE_M = 5.0
+MAX_SIGHT_DISTANCE_M = 10.0
 _MOST_LOOKED_AT = 20
 
 
@@ -65,33 +66,34 @@ class Locator:
             place.id: math.dist(place.position[: len(point)], point) for place in self._building.places.values()
         }
         nearest = min(distance_m, key=distance_m.__getitem__)
-        if distance_m[nearest] > MAX_SNAP_DISTANCE_M:
+        in_sight = self._nearest_in_sight(point, self._building.floors[nearest], distance_m)
+        if in_sight is None and distance_m[nearest] > MAX_SNAP_DISTANCE_M:
             raise UnknownPlaceError(
                 f"No place lies within {MAX_SNAP_DISTANCE_M:g} m of {tuple(point)}. "
                 f"The nearest is {self._building.label(nearest)}, {distance_m[nearest]:.1f} m away."
             )
-        near = (place for place in distance_m if distance_m[place] <= MAX_SNAP_DISTANCE_M)
+        within_m = MAX_SNAP_DISTANCE_M if in_sight is None else MAX_SIGHT_DISTANCE_M
+        near = (place for place in distance_m if distance_m[place] <= within_m)
         if len(point) == 2 and len({self._building.floors[place] for place in near}) > 1:
             raise UnknownPlaceError(f"Several floors have a place near {tuple(point)}. Give the height too: x,y,z.")
-        return self._nearest_in_sight(point, nearest, distance_m)
+        return in_sight or nearest
 
-    def _nearest_in_sight(self, point: list[float], nearest: str, distance_m: dict[str, float]) -> str:
+    def _nearest_in_sight(self, point: list[float], floor: int | str, distance_m: dict[str, float]) -> str | None:
         """On an occupancy map, the nearest place may be behind a wall, or be a pose that has no link."""
-        places, floors = self._building.places, self._building.floors
-        grids = (each for each in self._building.pictures if each.robot_radius_m is not None)
-        grid = next((each for each in grids if each.floor == floors[nearest]), None)
-        if grid is None:
-            return nearest
+        building = self._building
+        grids = (each for each in building.pictures if each.robot_radius_m is not None and each.floor == floor)
+        if (grid := next(grids, None)) is None:
+            return None
         from homing.world.formats.occupancy.picture import is_clear
 
-        near = (place for place in places if distance_m[place] <= 2 * MAX_SNAP_DISTANCE_M)
-        near = (place for place in near if floors[place] == grid.floor and self._building.links[place])
+        near = (place for place in distance_m if distance_m[place] <= MAX_SIGHT_DISTANCE_M)
+        near = (place for place in near if building.floors[place] == floor and building.links[place])
         candidates = heapq.nsmallest(_MOST_LOOKED_AT, near, key=distance_m.__getitem__)
         for seen_by in (grid, grid._replace(robot_radius_m=0.0)):  # a docked robot may be nearer a wall than its radius
             for place in candidates:
-                if is_clear(seen_by, point, places[place].position):
+                if is_clear(seen_by, point, building.places[place].position):
                     return place
-        return nearest
+        return None
 
 
 def _folded(text: str) -> str:

@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, time, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from openpyxl.cell.cell import ERROR_CODES
 
 from homing.documents import read_bytes
 from homing.errors import InputError
+from homing.world.building import MAX_PLACES, check_count
 from homing.world.formats.tables import MAX_TITLE_ROWS, HeaderTest, Records
 
 MAX_UNPACKED_BYTES = 64 * 2**20
@@ -39,7 +41,8 @@ def workbook_records(path: Path, is_header: HeaderTest, is_read: Callable[[str],
         rows = enumerate(
             sheet.iter_rows(header_row + 1, _MOST_ROWS, max_col=len(header), values_only=True), header_row + 1
         )
-        filled = [(number, row) for number, row in rows if row.count(None) < len(row)]
+        filled = list(islice(((n, row) for n, row in rows if row.count(None) < len(row)), MAX_PLACES + 1))
+        check_count(len(filled), MAX_PLACES, "places")
     if others:
         names = ", ".join(other.title for other, *_ in others)
         notes.append(f"Only the sheet {sheet.title} of {path.name} is read, and not: {names:.500}.")

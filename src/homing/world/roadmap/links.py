@@ -72,7 +72,8 @@ def links_in_sight(
 
 def each_once(links: np.ndarray) -> np.ndarray:
     low, high = np.sort(links[:, links[0] != links[1]].astype(np.int64), axis=0)
-    return np.stack(np.divmod(np.unique(low << 32 | high), 1 << 32))
+    keys = np.sort(low << 32 | high)
+    return np.stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], 1 << 32))
 
 
 def _wanted(space: FreeSpace, available: np.ndarray, margin: float) -> np.ndarray:

@@ -22,7 +22,7 @@ def without_needless_links(points: np.ndarray, links: np.ndarray, may_pass: int,
     is_near = (via < may_pass) & (first + second <= longest[link])
     is_near &= np.maximum(first, second) < lengths[link] - 1e-6
     link, via = link[is_near], via[is_near]
-    is_linked = np.isin(links[1, link] << 32 | via, np.hstack([links[0] << 32 | links[1], links[1] << 32 | links[0]]))
+    is_linked = graph[links[1, link], via] > 0 if len(link) else link > 0
     return np.delete(links, link[is_linked], axis=1)
 
 
