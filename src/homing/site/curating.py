@@ -51,7 +51,7 @@ def overrule(store: Store, new_names: Mapping[str, Sequence[str]], building: Bui
         for word in _handles(key):
             keys_by_word.setdefault(word, []).append(key)
     sentences = []
-    for key in sorted({*store.taught.keys(), *store.feedback.keys()}):
+    for key in sorted({*store.taught.name_keys(), *store.feedback.name_keys()}):
         similar = {other for word in _handles(key) for other in keys_by_word.get(word, ())}
         if places := {place for other in similar if is_same_name(key, other) for place in places_by_key[other]}:
             sentences += _give_way(store, key, places, building)

@@ -69,7 +69,7 @@ def _erase(folder: Path, store: Store, choose: Callable[[], set[int]]) -> Erasur
     with Versions(folder, store).exclusive():  # or an adaptation under way would learn from what is erased
         with store.transaction():
             feedback_count, names = store.feedback.standing_count(), {entry.id for entry in store.taught.entries()}
-            keys, trips = store.taught.keys(), choose()
+            keys, trips = store.taught.name_keys(), choose()
             store.eraser.delete_trips(trips)
             for key in keys:
                 settle(store, key)

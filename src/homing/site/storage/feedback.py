@@ -78,7 +78,7 @@ class FeedbackTable:
         """What stands on stops with this `name_key`, and has not been overruled."""
         return self._where(f"key = ? AND {_STANDING} AND overruled IS NULL", key)
 
-    def keys(self) -> list[str]:
+    def name_keys(self) -> list[str]:
         return [key for (key,) in self._database.run("SELECT DISTINCT key FROM feedback WHERE key != ''")]
 
     def keys_on(self, trip_id: int) -> list[str]:

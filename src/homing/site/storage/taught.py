@@ -77,7 +77,7 @@ class TaughtTable:
                 return key, audience, entry
         return None
 
-    def keys(self) -> list[str]:
+    def name_keys(self) -> list[str]:
         return [key for (key,) in self._database.run("SELECT DISTINCT key FROM names")]
 
     def audiences(self, key: str) -> list[str]:
