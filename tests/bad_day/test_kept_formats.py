@@ -38,7 +38,7 @@ def test_a_site_of_format_1_goes_on_working(old):
     old.feedback(old.go("go to the attic", "p0").id, goal="p4")
     old.open_link("p0", "p4")
     assert old.go("go to the attic", "p0").route == ["p0", "p4"]
-    assert old.adapt().checks["replay"]["count"] == 10
+    assert old.adapt().model == 2  # names are not trained on, so there is nothing to add
     assert old.rollback(1) == 1
     assert old.go("go to the cave", "p3").goal == "p24"
 
