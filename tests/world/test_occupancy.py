@@ -168,7 +168,7 @@ def test_a_transparent_cell_is_unknown(tmp_path):
         ({}, b"P5 9000 9000 255 ", "limit of 64,000,000 pixels"),
         ({}, b"P5 900000 900000 255 ", "limit of 64,000,000 pixels"),
         ({"resolution": 0}, None, "resolution: .*greater than 0"),
-        ({"resolution": 1e-300}, None, "resolution|fits nowhere"),
+        ({"resolution": 1e-300}, None, "resolution must be at least"),
         ({"origin": [0, 0]}, None, r"origin\[2\]"),
         ({"mode": "binary"}, None, "mode: .*trinary"),
         ({"free_thresh": 25}, None, "from 0 to 1"),

@@ -3,9 +3,11 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from homing import Building, HomingError
 from homing.world.building import FloorPicture, Link, Photo, Place, View
+from homing.world.formats.images import as_png
 
 names = st.text(st.characters(codec="utf-8", categories=["L", "N", "P"]), min_size=1, max_size=6)
 numbers = st.floats(-6, 6)
@@ -31,7 +33,9 @@ def test_a_saved_building_loads_as_it_was(tmp_path_factory, places, data):
     ids = st.sampled_from([place.id for place in places])
     links = data.draw(st.lists(st.builds(Link, ids, ids, st.sampled_from(["level", "lift"]), st.booleans())))
     places[0] = replace(places[0], photos=(Photo(path.parent / "photos" / "a.jpg", 90),))
-    building = Building("b", places, links, pictures=[FloorPicture(1, b"\x89PNG\xff", (1, -2), 0.05, 0.3)])
+    building = Building(
+        "b", places, links, pictures=[FloorPicture(1, as_png(Image.new("L", (2, 2))), (1, -2), 0.05, 0.3)]
+    )
     building.save(path)
     loaded = Building.load(path)
     assert (loaded.name, loaded.places, loaded.links) == (building.name, building.places, building.links)
@@ -56,3 +60,9 @@ def test_labels_add_aliases_a_restriction_and_a_yaw(tmp_path):
 def test_refuses_what_a_place_cannot_have(fields, cause):
     with pytest.raises(HomingError, match=cause):
         Building("b", [Place("a", (0, 0, 0), **fields)], []).check()
+
+
+def test_a_damaged_picture_is_refused(tmp_path):
+    Building("b", [Place("a", (0, 0, 0))], [], pictures=[FloorPicture(1, b"x", (0, 0), 1)]).save(tmp_path / "b.json")
+    with pytest.raises(HomingError, match=r"pictures\[0\] is not"):
+        Building.load(tmp_path / "b.json")

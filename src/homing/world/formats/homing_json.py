@@ -46,6 +46,7 @@ _Metres = Annotated[float, Field(allow_inf_nan=False, ge=-MAX_COORDINATE_M, le=M
 _Degrees = Annotated[float, Field(allow_inf_nan=False)]
 _Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL_CHARACTERS)]
 _PlaceId = Annotated[Id, Field(min_length=1, max_length=MAX_LABEL_CHARACTERS)]
+_MOST_PICTURES = 200
 _PLAIN_FIELDS = ("floor", "above_floor_m", "aliases", "restricted", "yaw", "rmf_waypoint", "has_generated_id")
 
 
@@ -139,7 +140,7 @@ class BuildingDocument(_Entry):
     name: str | None = None
     places: list[_Place] = Field(fail_fast=True)
     links: list[Annotated[_Link, BeforeValidator(_as_link)]] = Field(default=[], fail_fast=True)
-    pictures: list[_Picture] = Field(default=[], fail_fast=True)
+    pictures: list[_Picture] = Field(default=[], max_length=_MOST_PICTURES, fail_fast=True)
 
     def build(self, default_name: str, folder: Path = Path()) -> Building:
         links = [Link(link.source, link.target, link.kind, link.closed) for link in self.links]
@@ -162,6 +163,11 @@ def building_of_document(document: dict[str, Any], path: Path) -> Building:
         check_count(2 * len(links) - one_way, MAX_LINKS, "one-way links")
     checked = check_document(document, TypeAdapter(BuildingDocument), str(path))
     building = checked.build(path.stem, path.parent)
+    for index, picture in enumerate(building.pictures):
+        from homing.world.formats.images import decode_image
+
+        if decode_image(picture.png, f"{path}: pictures[{index}]").format != "PNG":
+            raise InputError(f"{path}: pictures[{index}] is not a PNG image.")
     building.notes = tuple(unread_note(path, unread_keys(checked)))
     return building
 

@@ -130,7 +130,7 @@ def _orientation_cells(value: Any, where: str, *, w_first: bool) -> dict[str, st
         return {"yaw": _text(value)}
     if len(value) != 4 or not all(map(_is_number, value)):
         raise InputError(f"{where}: an orientation that is a list must be the 4 numbers of a quaternion.")
-    first, _, third, _ = (abs(float(part)) for part in value)
+    first, _, third, _ = (abs(float(str(part))) for part in value)
     if abs(first - third) > 1e-3:  # on a floor x and y are 0, which shows the order
         w_first = first > third
     return dict(zip(("qw", "qx", "qy", "qz") if w_first else _QUATERNION, map(_text, value), strict=True))

@@ -41,7 +41,7 @@ def build_roadmap(free: np.ndarray, radius: float, cells_per_metre: float, stops
     axis = medial_axis(space)
     if not len(axis.points):
         return None
-    scale = min(max(cells_per_metre, 2), 10_000)  # however coarse the grid, waypoints are some cells apart
+    scale = max(cells_per_metre, 2)  # however coarse the grid, waypoints are some cells apart
     spacing = Spacing(*(metres * scale for metres in _SPACING_M))
     waypoints, links = _connect(space, axis, spacing, stops[fits])
     points = np.concatenate([waypoints, stops[fits]])

@@ -17,6 +17,7 @@ from homing.world.formats.sources import naming, read_json_or_yaml
 
 FREE, OCCUPIED, UNKNOWN = 0, 100, -1
 _GREY_OF_UNKNOWN = 205  # as the map saver writes it
+_LEAST_RESOLUTION_M = 1e-4
 _Metres = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 
 
@@ -59,6 +60,8 @@ def read_grid(path: Path) -> Grid:
     if not isinstance(document, dict) or not document.keys() & {"image", "resolution"}:
         raise InputError(f"{path} is not an occupancy map's YAML file, which names an image and gives its resolution.")
     settings = check_document(document, TypeAdapter(_Settings), str(path))
+    if settings.resolution < _LEAST_RESOLUTION_M:
+        raise InputError(f"{path}: the resolution must be at least {_LEAST_RESOLUTION_M:g} metres a cell.")
     if settings.mode != "raw" and not 0 <= settings.free_thresh <= settings.occupied_thresh <= 1:
         raise InputError(f"{path}: free_thresh and occupied_thresh are from 0 to 1, and free_thresh is the lower.")
     with naming(path):
