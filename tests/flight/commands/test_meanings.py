@@ -1,14 +1,42 @@
-"""What commands mean, in the notation of the study's wordings."""
+"""What commands mean.
+
+A plan is written as steps joined by `;`, with `||` between plans that are equally right, or `refuse`. A step is its
+task, then its target if that is known, then `field=value` for whatever else the words settle. In `wordings.txt`, which
+is model-labelled, each line is `text => plan`, and `@5 text` starts at a height of 5 m.
+"""
 
 import json
+import math
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from homing.flight.commands import CommandRefusedError, parse_command
 from homing.flight.plan import Orbit
-from homing.studies.flight.commands import Wording, judge, load_wordings, plan_matches
+
+TOLERANCE = 0.02
+
+
+def plan_matches(plan, expected):
+    steps = expected.split(";")
+    return len(steps) == len(plan.steps) and all(map(step_matches, plan.steps, steps))
+
+
+def step_matches(step, expected):
+    task, *parts = expected.split()
+    target = [float(part) for part in parts if "=" not in part]
+    if task != step.task or (target and math.dist(target, step.target) > TOLERANCE):
+        return False
+    settled = {"turn_deg": "0"} if task == "hold" else {}
+    settled |= dict(part.split("=") for part in parts if "=" in part)
+    for name, text in settled.items():
+        values, wanted = np.ravel(getattr(step, name)), [float(value) for value in text.split(",")]
+        if len(values) != len(wanted) or not np.allclose(values, wanted, rtol=0, atol=TOLERANCE):
+            return False
+    return True
 
 
 @pytest.mark.parametrize(
@@ -17,7 +45,13 @@ from homing.studies.flight.commands import Wording, judge, load_wordings, plan_m
         ("climb to 3 metres, circle twice, then land", "go_to 0 0 3; orbit 0 0 3 laps=2; land 0 0 0"),
         ("go up 3 m", "go_to 0 0 4"),
         ("go up to 3 m", "go_to 0 0 3"),
-        ("go right up to 3 m", "go_to 0 0 3"),
+        ("move by (2, 0, 0)", "go_to 2 0 1"),
+        ("go to x=2, z=3", "go_to 2 0 3"),
+        ("turn left to 270 degrees, forward 5 m", "hold turn_deg=-90; go_to -5 0 1"),
+        ("turn left, then turn back", "hold turn_deg=-90; hold turn_deg=90"),
+        ("1) climb 2 m 2) forward 3 m", "go_to 0 0 3; go_to 0 3 3"),
+        ("go forward 3 m, go left 2 m, and retrace your steps", "go_to 0 3 1; go_to -2 3 1; go_to 0 3 1; go_to 0 0 1"),
+        ("come down", "land 0 0 0"),
         ("head west a metre and a half", "go_to -1.5 0 1"),
         ("go 5 ft 6 in up", "go_to 0 0 2.68"),
         ("go up 1½ m", "go_to 0 0 2.5"),
@@ -67,8 +101,9 @@ def test_meaning(text: str, expected: str) -> None:
         ("go up 2 m and down 1 m at the same time", "at the same time"),
         ("go left 2 m while going right 1 m", "at the same time"),
         ("at the same time, go left 1 m and right 1 m", "at the same time"),
-        ("while circling, climb 1 m", "one manoeuvre"),
-        ("do three turns in a circle", "on the spot or laps"),
+        ("while circling, climb 1 m", "only straight moves"),
+        ("go 3 m east and go back 3 m", '"backward" or "come back"'),
+        ("go forward and stop at 3 m", "where the step before ends"),
         ("go to 1.2.3.4", "Refused"),
     ],
 )
@@ -82,27 +117,41 @@ def test_a_plain_command_is_read_without_pytorch() -> None:
     subprocess.run([sys.executable, "-c", f"{code}; assert 'torch' not in sys.modules"], check=True)
 
 
-def test_no_regression_wording_is_flown_wrongly_and_few_are_refused() -> None:
-    wordings = load_wordings("regression")
-    missed = {one.text: outcome for one in wordings if (outcome := judge(one)[0]) != "right"}
-    assert "flown wrongly" not in missed.values(), missed
-    assert len(missed) <= 0.02 * len(wordings), missed
-
-
 @pytest.mark.parametrize(
-    ("text", "expected", "outcome"),
+    ("text", "readings"),
     [
-        ("go up 2 m", "go_to 0 0 2", "flown wrongly"),
-        ("go up 2 m", "go_to 0 0 3; land", "flown wrongly"),
-        ("go up 2 m", "refuse", "flown wrongly"),
-        ("circle twice", "orbit laps=3", "flown wrongly"),
-        ("turn left", "hold", "flown wrongly"),
-        ("sing", "land", "refused wrongly"),
-        ("go up 2 m", "land || go_to 0 0 3", "right"),
+        ("go forward 2 m and turn right, four times", ("from step 3", "[turn right 90°", "[go to (2, 2, 1)")),
+        ("go left 1 m, repeat 3 times", ("[go to (-3, 0, 1) at 1 m/s]", "go to (-4, 0, 1) at 1 m/s]")),
+        ("go left 1 m, after climbing 1 m, go north 1 m", ("[go to (-1, 0, 1)", "[go to (0, 0, 2)")),
+        ("heading 270", ("[go to (-1, 0, 1)", "[turn left 90°")),
     ],
 )
-def test_the_study_notices_each_kind_of_miss(text: str, expected: str, outcome: str) -> None:
-    assert judge(Wording("", text, (0.0, 0.0, 1.0), expected))[0] == outcome
+def test_two_readings_that_fly_differently_are_both_shown(text, readings):
+    with pytest.raises(CommandRefusedError, match="two readings") as refusal:
+        parse_command(text)
+    assert all(reading in refusal.value.reason for reading in readings), refusal.value.reason
+
+
+def test_a_reading_out_of_bounds_does_not_leave_the_other_to_be_flown():
+    with pytest.raises(CommandRefusedError, match="geofence"):
+        parse_command("go north 15 m, repeat 3 times")
+
+
+def test_every_wording_is_read_as_labelled():
+    missed = {}
+    for line in Path(__file__).with_name("wordings.txt").read_text("utf-8").splitlines():
+        if " => " in line:
+            text, expected = line.split(" => ")
+            height_m, text = text[1:].split(" ", 1) if text.startswith("@") else (1, text)
+            options = expected.split(" || ")
+            try:
+                plan = parse_command(text, (0, 0, float(height_m)))
+                if not any(plan_matches(plan, option) for option in options):
+                    missed[text] = plan.describe()
+            except CommandRefusedError as refusal:
+                if "refuse" not in options:
+                    missed[text] = refusal.reason
+    assert not missed
 
 
 def test_an_orbit_round_a_named_centre_joins_its_circle() -> None:

@@ -1,4 +1,5 @@
 import math
+import pathlib
 import re
 
 import numpy as np
@@ -8,7 +9,6 @@ from hypothesis import strategies as st
 
 from homing.flight.commands import CommandRefusedError, parse_command
 from homing.flight.plan import Geofence, Orbit, Path, Plan, Point
-from homing.studies.flight.commands import load_wordings
 
 SEEDED = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 FENCE = Geofence(radius_m=8, ceiling_m=6)
@@ -26,7 +26,8 @@ CLAUSES = (
 clauses = st.builds(str.format, st.sampled_from(CLAUSES.split(",")), st.integers(1, 9))
 commands = st.lists(clauses, min_size=1, max_size=4).map(", then ".join)
 jumbles = st.lists(st.sampled_from(WORDS.split(",")), max_size=6).map(" ".join)
-sentences = st.sampled_from([wording.text for wording in load_wordings("regression") if wording.expected != "refuse"])
+WORDINGS = pathlib.Path(__file__).with_name("wordings.txt").read_text("utf-8")
+sentences = st.sampled_from(re.findall(r"^([^@#\n].*) => (?!refuse)", WORDINGS, re.MULTILINE))
 odd_numbers = st.sampled_from(["0", "-3", "7", "0.0000001", "999999999", "1/0", "(1, 2, 3)"])
 splices = st.builds(
     lambda first, link, second, number: f"{first}{link}{re.sub('[0-9]+', number, second, count=1)}",
@@ -82,3 +83,16 @@ def test_a_stray_word_anywhere_refuses_the_command(text: str, stray: str, place:
     words.insert(place % (len(words) + 1), stray)
     with pytest.raises(CommandRefusedError):
         parse_command(" ".join(words))
+
+
+@SEEDED
+@given(st.lists(clauses, min_size=2, max_size=4))
+def test_steps_in_a_numbered_list_fly_as_if_joined_by_then(steps):
+    def flight(text):
+        try:
+            return parse_command(text, (0, 0, 12))
+        except CommandRefusedError as refusal:
+            return refusal.reason
+
+    listed = " ".join(f"{number}) {step}" for number, step in enumerate(steps, 1))
+    assert flight(listed) == flight(", then ".join(steps))

@@ -22,7 +22,7 @@ from homing.flight.plan import Geofence
         ("take a selfie, then land", "'selfie' was not understood"),
         ("land, just kidding", "not understood"),
         ("go light 2 m", "'light' was not understood"),
-        ("circle the man", "no landmarks"),
+        ("circle the vehicle", "no landmarks"),
         ("land on it", "no definite place"),
         ("go up by", "breaks off"),
         ("go 2 m", "no direction"),
@@ -42,6 +42,13 @@ from homing.flight.plan import Geofence
         ("go up 1/0 m", "out of range"),
         ("left 1 m, right 1 m, repeat 50 more times", "at most 100 steps"),
         ("up " * 400, "at most 1000 characters"),
+        ("up " * 300, "too many ways"),
+        ("go up 1 m, slowly, go down 1 m, " * 20, "too many ways"),
+        ("30 seconds left, land now", "'left' was not understood"),
+        ("turn half left", "breaks off"),
+        ("wait 2m", "a height or minutes"),
+        ("wait 1m30s", "a height or minutes"),
+        ("fly a vertical square", "cannot fly that figure"),
     ],
 )
 def test_refusal_gives_its_reason(text: str, reason: str) -> None:

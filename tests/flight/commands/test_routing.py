@@ -1,9 +1,8 @@
 import pytest
 
 from homing.flight.commands import CommandRefusedError
-from homing.flight.commands.parser import choose_task, possible_tasks
-from homing.flight.commands.reading import read_clauses
-from homing.flight.commands.routing import task_similarities
+from homing.flight.commands.phrase import Phrase
+from homing.flight.commands.routing import choose_task, task_similarities
 from homing.flight.plan import TASKS
 
 
@@ -17,11 +16,10 @@ def test_a_score_is_that_of_the_nearest_example() -> None:
 
 
 def test_similarity_decides_between_the_tasks_that_fit() -> None:
-    (clause,) = read_clauses("come down")
-    assert possible_tasks(clause) == {"go_to", "land"}
-    assert choose_task(clause, {"go_to": 0.8, "land": 0.6}) == "go_to"
-    assert choose_task(clause, {"go_to": 0.6, "land": 0.8}) == "land"
+    step, tasks = Phrase("go_to", text="come down"), ("go_to", "land")
+    assert choose_task(step, tasks, {"go_to": 0.8, "land": 0.6}) == "go_to"
+    assert choose_task(step, tasks, {"go_to": 0.6, "land": 0.8}) == "land"
     with pytest.raises(CommandRefusedError, match="may mean"):
-        choose_task(clause, {"go_to": 0.7, "land": 0.7})
+        choose_task(step, tasks, {"go_to": 0.7, "land": 0.7})
     with pytest.raises(CommandRefusedError, match="does not sound like"):
-        choose_task(clause, {"go_to": 0.05, "land": 0.0})
+        choose_task(step, tasks, {"go_to": 0.05, "land": 0.0})

@@ -1,216 +1,187 @@
-"""Where a clause sends the drone: from a named place or from here, along its legs, to its height."""
+"""Where a step sends the drone: from a named place or from here, along its direction, to its height."""
 
-from dataclasses import dataclass, field
-from itertools import combinations, groupby
+from itertools import combinations
 
 import numpy as np
 
-from homing.flight.commands import symbols
-from homing.flight.commands.clauses import Clause
 from homing.flight.commands.draft import NEGLIGIBLE_M, UP, Draft, Vector, level_direction
-from homing.flight.commands.tokens import Token
-from homing.flight.plan import Hold
+from homing.flight.commands.phrase import Phrase
+from homing.flight.commands.slots import AMOUNTS, HEIGHTS, PLACES, WAYS, is_vertical
 
 DEFAULT_DISTANCE_M = 1.0
 SMALL_DISTANCE_M = 0.5
-TAKE_OFF_HEIGHT_M = 1.0
-LAUNCH_SITE = 1.0  # The value of a HOME that means where the drone took off, and not where this command began
-_AMOUNTS = {"LENGTH", "SAME_LENGTH", "SMALL"}
+_BEARINGS_DEG = {"forward": 0.0, "right": 90.0, "backward": 180.0, "left": -90.0}
 
 
-@dataclass
-class _Leg:
-    directions: list[Token] = field(default_factory=list)
-    amount: Token | None = None
-
-
-def direction_of(token: Token, draft: Draft) -> Vector:
-    if token.kind in ("UP", "DOWN"):
-        return UP if token.kind == "UP" else -UP
-    return level_direction(token.values[0]) if token.kind == "COMPASS" else draft.facing(token.values[0])
-
-
-def find_stops(clause: Clause, draft: Draft) -> list[Vector]:
-    """The places to fly to in turn: one, unless the legs double back on each other."""
-    anchor, height_m = find_anchor(clause, draft), find_height(clause, draft)
-    legs = _legs(clause)
+def find_target(said: Phrase, draft: Draft) -> Vector:
+    """Where the step ends. What it does not mention stays as it is."""
+    place, height_m = find_place(said, draft), find_height(said, draft)
+    if place is None and said.has("back") and not said.has(*WAYS, *AMOUNTS, *HEIGHTS, "duration"):
+        place = _way_back(said, draft)
+    is_leg = place is None and (height_m is None or (said.has(*WAYS, *AMOUNTS) and not is_vertical(said)))
+    target = draft.position + _move(said, draft) if is_leg else draft.position if place is None else place
     if height_m is not None:
-        legs = [leg for leg in legs if not _only_describes(leg, height_m - draft.position[2], clause, draft)]
-    if anchor is not None and not clause.has("REFERENCE"):
-        if any(leg.amount or not all(_heads_for(token, anchor, draft) for token in leg.directions) for leg in legs):
-            clause.refuse("it gives both a place and a direction or distance")
-        legs = []
-    moves = [_move(leg, clause, draft) for leg in legs]
-    origin = draft.position if anchor is None else anchor
-    if height_m is not None:
-        origin[2] = height_m
-    if any(abs(one @ other) > NEGLIGIBLE_M for one, other in combinations(moves, 2)):
-        if clause.is_simultaneous:
-            clause.refuse("its moves cannot be flown at the same time")
-        return list(origin + np.cumsum(moves, axis=0))
-    return [origin + sum(moves, np.zeros(3))]
-
-
-def find_anchor(clause: Clause, draft: Draft) -> Vector | None:
-    """The place that the clause names. Where it gives no height, the drone keeps its own."""
-    token, place = clause.token(*symbols.ANCHORS), draft.position
-    kind = token.kind if token else "HOME" if clause.has("RETURN") and not clause.has(*symbols.HEIGHTS) else None
-    if token and kind == "POINT":
-        place[: len(token.values)] = token.values
-    elif kind == "PREVIOUS":
-        if draft.last_move is None:
-            clause.refuse("the drone has not been anywhere else")
-        place -= draft.last_move
-    elif kind:
-        is_launch_site = token is not None and (kind == "PAD" or token.values == (LAUNCH_SITE,))
-        base = draft.home if is_launch_site else draft.start
-        place[:2] = 0.0 if kind == "ORIGIN" else base[:2]
-        if clause.has("REFERENCE") and clause.has("UP"):
-            place[2] = base[2] if kind == "HOME" else 0.0
-        elif base[2] > NEGLIGIBLE_M:
-            place[2] = base[2]
-    for axis, name in enumerate("XY"):
-        if ordinate := clause.token(name):
-            place[axis] = ordinate.values[0]
-    return place if kind or clause.has("X", "Y") else None
-
-
-def find_height(clause: Clause, draft: Draft) -> float | None:
-    token = clause.token(*symbols.HEIGHTS, "PORTION")
-    if token is None:
-        return None
-    if (point := clause.token("POINT")) and len(point.values) == 3:
-        clause.refuse("it gives two heights")
-    if token.kind == "PORTION":
-        if not clause.has("DOWN", "SETTLE"):
-            clause.refuse("it gives no distance")
-        return (1 - token.values[0]) * draft.position[2]
-    if token.kind == "HOME_HEIGHT":
-        return draft.start[2]
-    return token.values[0] * (draft.position[2] if token.kind == "HEIGHT_FACTOR" else 1.0)
-
-
-def _heads_for(direction: Token, place: Vector, draft: Draft) -> bool:
-    return bool(direction_of(direction, draft) @ (place - draft.position) > -NEGLIGIBLE_M)
-
-
-def _only_describes(leg: _Leg, climb_m: float, clause: Clause, draft: Draft) -> bool:
-    """Whether the leg is the "up" of "up to 3 m", which must agree with the height."""
-    kinds = {token.kind for token in leg.directions}
-    if not kinds or not kinds <= {"UP", "DOWN"}:
-        if kinds & {"UP", "DOWN"}:
-            clause.refuse("it gives two heights")
-        return False
-    wanted_m = climb_m if kinds == {"UP"} else -climb_m
-    length_m = leg.amount.values[0] if leg.amount and leg.amount.values else abs(wanted_m)
-    if abs(length_m - wanted_m) > NEGLIGIBLE_M:
-        clause.refuse(f"it contradicts itself, since the drone is then at a height of {draft.position[2]:.3g} m")
-    return True
-
-
-def _legs(clause: Clause) -> list[_Leg]:
-    """Pair directions with distances, whichever is said first."""
-    parts = [token for token in clause.tokens if token.kind in symbols.DIRECTIONS | _AMOUNTS | {"AND"}]
-    if clause.has("LENGTH") and not clause.has("AND"):
-        parts = [token for token in parts if token.kind != "SMALL"]
-    directions = {(token.kind, token.values): token for token in parts if token.kind in symbols.DIRECTIONS}
-    amounts = [token for token in parts if token.kind in _AMOUNTS]
-    if len(amounts) <= 1 and (len(directions) <= 1 or clause.has("DIAGONAL")):
-        implied = clause.has("STRAIGHT", "BACK_UP", "SETTLE", "TAKE_OFF")
-        implied = implied and not clause.has(*symbols.ANCHORS, *symbols.HEIGHTS, "RETURN", "X", "Y")
-        if clause.has("DIAGONAL") and len(directions) == 1 and not clause.has("COMPASS"):
-            clause.refuse("a diagonal needs two directions")
-        return [_Leg(list(directions.values()), *amounts)] if directions or amounts or implied else []
-    runs = groupby(parts, key=lambda token: token.kind == "AND")
-    legs = [leg for is_link, run in runs if not is_link for leg in _pair(list(run))]
-    if len(amounts) == 1 and (clause.has("EACH") or (amounts[0].kind == "SMALL")):
-        return [_Leg(leg.directions, amounts[0]) for leg in legs if leg.directions]
-    unmeasured = [leg for leg in legs if not leg.amount and not (clause.has(*symbols.HEIGHTS) and _is_vertical(leg))]
-    if (amounts and unmeasured) or not all(leg.directions for leg in legs):
-        clause.refuse("it is not clear which distance goes with which direction")
-    return legs
-
-
-def _is_vertical(leg: _Leg) -> bool:
-    return all(token.kind in ("UP", "DOWN") for token in leg.directions)
-
-
-def _pair(parts: list[Token]) -> list[_Leg]:
-    legs = [_Leg()]
-    amount_leads = parts[0].kind in _AMOUNTS
-    for token in parts:
-        is_amount, leg = token.kind in _AMOUNTS, legs[-1]
-        is_echo = not is_amount and any(
-            other.kind == token.kind and other.values == token.values for other in leg.directions
+        target[2] = height_m
+    if not is_leg and (way := said.get(*WAYS)) and direction_of(way, draft) @ (target - draft.position) < -NEGLIGIBLE_M:
+        said.refuse(
+            f"it contradicts itself, since the drone is then at a height of {draft.position[2]:.3g} m"
+            if is_vertical(said)
+            else "its direction contradicts its place"
         )
-        if is_echo and token is parts[-1]:
-            continue
-        if leg.amount and (is_amount or not amount_leads):
-            legs.append(leg := _Leg())
-        if is_amount:
-            leg.amount = token
-        else:
-            leg.directions.append(token)
-    return legs
+    return target
 
 
-def _move(leg: _Leg, clause: Clause, draft: Draft) -> Vector:
-    direction = _said_direction(leg, clause, draft) if leg.directions else _implied_direction(leg, clause, draft)
-    if leg.amount and leg.amount.kind == "LENGTH":
-        if not leg.amount.values[0] > 0:
-            clause.refuse("a distance must be more than zero")
-        return leg.amount.values[0] * direction
-    if leg.amount and leg.amount.kind == "SAME_LENGTH":
-        if draft.last_move is None or clause.has("LENGTH"):
-            clause.refuse('it is not clear what "the same distance" is')
-        return np.linalg.norm(draft.last_move) * direction
-    if clause.has("TIME") and not clause.has(*symbols.HOLDS):
-        return (clause.amount("TIME") or 0.0) * draft.speed_mps(clause) * direction
-    height_m = draft.position[2]
-    if clause.has("UNDO") and not leg.amount:
+def find_height(said: Phrase, draft: Draft) -> float | None:
+    """The height above the ground that the step names."""
+    if (height := said.get(*HEIGHTS)) is None:
+        return None
+    if (place := said.get(*PLACES)) and (len(place.numbers) == 3 or place.has("z")):
+        said.refuse("it gives two heights")
+    return draft.start[2] if height.name == "start_height" else sum(height.numbers, 0.0)
+
+
+def find_place(said: Phrase, draft: Draft) -> Vector | None:
+    """The place that the words name. Where it has no height, or is on the ground, the drone keeps its own height."""
+    draft.check_there(said)
+    if (named := said.get(*PLACES)) is None:
+        return None
+    place = draft.position
+    match named.name:
+        case "point":
+            place[: len(named.numbers)] = named.numbers
+        case "by":
+            place[: len(named.numbers)] += named.numbers
+        case "axes":
+            for axis, name in enumerate("xyz"):
+                if ordinate := named.get(name):
+                    place[axis] = ordinate.numbers[0]
+        case "previous":
+            place -= _last_move(said, draft)
+        case "over":
+            place[:2] = find_target(named, draft)[:2]
+        case "offset":
+            legs = [leg for leg in named.phrases if leg.name == "leg"]
+            if (base := find_place(named, draft)) is not None:
+                place = base
+            if named.has("home", "pad", "origin") and any(map(is_vertical, legs)):
+                place[2] = draft.home[2] if named.has("home") else 0.0
+            elif named.has("start_place") and any(map(is_vertical, legs)):
+                place[2] = draft.start[2]
+            place += sum(_move(leg, draft) for leg in legs)
+        case _:
+            place = _above(draft.home if named.name in ("home", "pad") else draft.start, draft)
+            if named.name == "origin":
+                place[:2] = 0.0
+    return place
+
+
+def direction_of(way: Phrase, draft: Draft) -> Vector:
+    """The unit vector of one direction, or midway between two."""
+    units = [_unit_of(part, draft) for part in way.phrases]
+    if not are_square(units):
+        way.refuse("its directions contradict each other")
+    return _unit(np.sum(units, axis=0)) if units else draft.facing()
+
+
+def _unit_of(direction: Phrase, draft: Draft) -> Vector:
+    match direction.name:
+        case "compass":
+            return level_direction(direction.numbers[0])
+        case "up" | "down":
+            return UP if direction.name == "up" else -UP
+        case "askew":
+            return draft.facing(direction.numbers[0] * (1 if direction.has("right") else -1))
+    return draft.facing(_BEARINGS_DEG[direction.name])
+
+
+def are_square(vectors: list[Vector]) -> bool:
+    """Whether each is at right angles to the others."""
+    return all(abs(one @ other) <= NEGLIGIBLE_M for one, other in combinations(vectors, 2))
+
+
+def _above(base: tuple[float, float, float], draft: Draft) -> Vector:
+    return np.array([*base[:2], base[2] if base[2] > NEGLIGIBLE_M else draft.position[2]])
+
+
+def _way_back(said: Phrase, draft: Draft) -> Vector | None:
+    """With no more said, "come back" is to the start, and "forward 2 m and back" undoes the one move."""
+    if said.has("come") or (said.has("go") and draft.last_move is not None):
+        return _above(draft.start, draft)
+    if draft.last_move is None:
+        return None
+    previous = draft.position - draft.last_move
+    if said.link != "and" and np.linalg.norm(previous - _above(draft.start, draft)) > NEGLIGIBLE_M:
+        said.refuse('it may mean backward or to the start, so say "come back" or give a distance')
+    return previous
+
+
+def _move(said: Phrase, draft: Draft) -> Vector:
+    direction, height_m = _direction(said, draft), draft.position[2]
+    if distance := said.get("distance"):
+        is_same_distance = not distance.numbers
+        return (
+            np.linalg.norm(_last_move(said, draft)) if is_same_distance else said.amount("distance") or 0.0
+        ) * direction
+    if duration_s := said.amount("duration"):
+        return duration_s * draft.speed_mps(said) * direction
+    if said.has("back") and said.has("way") and not said.has("small"):
         behind_m = max(float(direction @ (stop - draft.position)) for stop in draft.stops)
         if behind_m > NEGLIGIBLE_M or direction[2] < 0:
             return (behind_m if behind_m > NEGLIGIBLE_M else height_m) * direction
-    if clause.has("TAKE_OFF") and not leg.directions and not leg.amount:
-        return max(TAKE_OFF_HEIGHT_M - height_m, 0.0) * direction
-    distance_m = SMALL_DISTANCE_M if leg.amount else DEFAULT_DISTANCE_M
+    distance_m = SMALL_DISTANCE_M if said.has("small") else DEFAULT_DISTANCE_M
     # A descent of no stated length never reaches the ground.
     return (min(distance_m, height_m / 2) if direction[2] < 0 else distance_m) * direction
 
 
-def _said_direction(leg: _Leg, clause: Clause, draft: Draft) -> Vector:
-    unique = {(token.kind, token.values): direction_of(token, draft) for token in leg.directions}
-    others = [direction for (kind, _), direction in unique.items() if kind != "BACK"]
-    if len(unique) == 2 and len(others) == 1 and not clause.has("DIAGONAL") and _undoes_last_move(others[0], draft):
-        return others[0]  # "back left", after going right
-    if any(abs(one @ other) > NEGLIGIBLE_M for one, other in combinations(unique.values(), 2)):
-        clause.refuse("its directions contradict each other")
-    if clause.has("BACK_UP") or (clause.has("SETTLE") and clause.has("UP")):
-        clause.refuse("its directions contradict each other")
-    return _unit(np.sum(list(unique.values()), axis=0))
+def _direction(said: Phrase, draft: Draft) -> Vector:
+    way, last_move = said.get(*WAYS), draft.last_move
+    if way is None:
+        if said.has("reverse"):
+            return -_unit(_last_move(said, draft))
+        if said.has("back"):
+            return _back(said, draft)
+        if said.has("straight") or any(draft.turns_deg[-1:]):
+            return draft.facing()
+        if last_move is None or not said.has("more", "onward"):
+            said.refuse("it gives no direction")
+        return _unit(last_move)
+    direction = direction_of(way, draft)
+    if not said.has("back") or way.has("down", "compass"):
+        return direction
+    if way.has("up"):
+        return direction if said.has("go", "come") else _back_up(said, draft)
+    is_undoing = any(direction @ (stop - draft.position) > NEGLIGIBLE_M for stop in draft.stops)
+    if is_undoing and not said.has("diagonal"):
+        return direction
+    return direction_of(Phrase("way", (*way.parts, Phrase("backward")), said.text), draft)
 
 
-def _implied_direction(leg: _Leg, clause: Clause, draft: Draft) -> Vector:
-    last_move, last_step = draft.last_move, draft.steps[-1] if draft.steps else None
-    if clause.has("TAKE_OFF", "SETTLE"):
-        return UP if clause.has("TAKE_OFF") else -UP
-    if clause.has("BACK_UP"):
-        if last_move is None or last_move[2] > -NEGLIGIBLE_M:
-            return -draft.facing()
-        if not (leg.amount and leg.amount.values and np.isclose(leg.amount.values[0], -last_move[2])):
-            clause.refuse('after a descent it may mean "climb" or "reverse", so say one of those')
-        return UP
-    if clause.has("RETRACE"):
-        return -draft.facing() if last_move is None else -_unit(last_move)
-    if clause.has("STRAIGHT") or (isinstance(last_step, Hold) and last_step.turn_deg):
-        return draft.facing()
-    if not clause.has("ONWARD") or last_move is None:
-        clause.refuse("it gives no direction")
-    return _unit(last_move)
+def _back(said: Phrase, draft: Draft) -> Vector:
+    """To "come back" 1 m is to undo the last move by that much, and to "go back" 1 m is to fly backward."""
+    if draft.last_move is None:
+        return -draft.facing()
+    undoing = -_unit(draft.last_move)
+    is_as_far = np.isclose(said.amount("distance") or 0.0, np.linalg.norm(draft.last_move))
+    is_in_doubt = (is_as_far and said.has("after_compass")) or (
+        any(draft.turns_deg[-1:]) and (is_as_far or np.allclose(undoing, draft.facing()))
+    )
+    if is_in_doubt and not said.has("come") and not np.allclose(undoing, -draft.facing()):
+        said.refuse('it may mean "backward" or "come back", so say one of those')
+    return undoing if said.has("come") else -draft.facing()
 
 
-def _undoes_last_move(direction: Vector, draft: Draft) -> bool:
-    return draft.last_move is not None and bool(np.allclose(direction, -_unit(draft.last_move)))
+def _back_up(said: Phrase, draft: Draft) -> Vector:
+    if draft.last_move is None or draft.last_move[2] > -NEGLIGIBLE_M:
+        return -draft.facing()
+    if not np.isclose(said.amount("distance") or -draft.last_move[2], -draft.last_move[2]):
+        said.refuse('after a descent it may mean "climb" or "reverse", so say one of those')
+    return UP
+
+
+def _last_move(said: Phrase, draft: Draft) -> Vector:
+    if draft.last_move is None:
+        said.refuse("the drone has not been anywhere else")
+    return draft.last_move
 
 
 def _unit(vector: Vector) -> Vector:

@@ -1,69 +1,96 @@
-"""From text to clauses of symbols, with every word accounted for."""
+"""Every reading of a command: Lark's Earley parser finds them all, and those that mean nothing are dropped."""
 
-import re
-from functools import cache
+from collections.abc import Iterator
+from typing import Any
 
-from homing.flight.commands import symbols
-from homing.flight.commands.clauses import Clause, find_clauses
+from lark import UnexpectedInput
+from lark.parsers.earley_forest import SymbolNode, TokenNode
+
+from homing.flight.commands.forest import TOO_AMBIGUOUS, parse_forest
+from homing.flight.commands.phrase import Phrase
 from homing.flight.commands.refusal import CommandRefusedError
-from homing.flight.commands.rewriting import Rewriter
-from homing.flight.commands.routing import is_english, is_pleasantry
-from homing.flight.commands.spelling import respell
-from homing.flight.commands.tokens import Token, text_of, tokenise
+from homing.flight.commands.sense import meaning_of
+from homing.flight.commands.words import Word, read_words, text_of
 
 MOST_CHARACTERS = 1000
-_LARGEST_NUMBER = 1e9
-_OPENING = re.compile(r"([^\d,.;:!?]+)[,.;:!?]\s+(?!then\b|and\b)(\S.*)", re.DOTALL | re.IGNORECASE)
-# An opening may be skipped only if it has no symbol but these, which say nothing about where or when to fly.
-_HARMLESS = {".", "AND", "MOVE", "SMALL", "HERE", "THERE"}
+MOST_READINGS = 64
+_NOT_METRES = "it may not be in metres, so give its unit"
+
+Parts = tuple[Phrase | float, ...]
 
 
-def read_clauses(text: str) -> list[Clause]:
+def find_readings(text: str) -> list[list[Phrase]]:
+    """The steps of each reading, in the order of flight. There is at least one reading, or a refusal."""
     if len(text) > MOST_CHARACTERS:
         raise CommandRefusedError(text, f"a command may have at most {MOST_CHARACTERS} characters")
-    tokens = _symbols(_without_small_talk(text))
-    if any(not abs(value) < _LARGEST_NUMBER for token in tokens for value in token.values):
-        raise CommandRefusedError(text, "a number in it is out of range")
-    if not any(token.kind in symbols.KNOWN - symbols.LINKS for token in tokens):
-        raise CommandRefusedError(text, "it is not a flight command")
-    if unread := [token for token in tokens if token.kind not in symbols.KNOWN]:
-        if all(token.kind == "NUMBER" for token in unread):
-            raise CommandRefusedError(text, f"it is not clear what {text_of(unread)!r} measures, so give a unit")
-        raise CommandRefusedError(text, f"{text_of(unread[:6])!r} was not understood")
-    _refuse_doubtful_units(tokens)
-    return find_clauses(tokens)
-
-
-def _refuse_doubtful_units(tokens: list[Token]) -> None:
-    """A bare distance is in metres, unless the speaker counts in something else: "up 50 cm, then left 30"."""
-    distances = [token for token in tokens if token.kind in symbols.DISTANCES]
-    bare = [token for token in distances if token.made_of.isdisjoint({"LENGTH_UNIT", "SUBUNIT"})]
-    if bare and any(token not in bare and "METRE" not in token.made_of for token in distances):
-        raise CommandRefusedError(bare[0].text, "it may not be in metres, so give its unit")
-
-
-def _without_small_talk(text: str) -> str:
-    """Only an opening is skipped: unknown words after a command might take it back."""
-    match = _OPENING.fullmatch(text)
-    if match is None:
-        return text
-    opening, rest = match.groups()
+    words = read_words(text)
     try:
-        kinds = {token.kind for token in _symbols(opening)}
-    except CommandRefusedError:
-        return text
-    words = {kind for kind in kinds if kind.islower()}
-    if kinds == {"."} and (shorter := _without_small_talk(rest)) != rest:
-        return shorter
-    is_skipped = words and kinds - words <= _HARMLESS and is_pleasantry(opening)
-    return _without_small_talk(rest) if is_skipped else text
+        forest = parse_forest(words)
+    except UnexpectedInput as error:
+        raise CommandRefusedError(text, _why_unparsed(words, error)) from None
+    reader = _ForestReader(words)
+    if not (meanings := reader.meanings(forest)):
+        raise reader.likeliest_refusal()
+    return [command.phrases for (command,) in meanings if isinstance(command, Phrase)]
 
 
-def _symbols(text: str) -> list[Token]:
-    rewriter = _rewriter()
-    return rewriter.rewrite([word for token in tokenise(text) for word in respell(token, rewriter.words, is_english)])
+def _why_unparsed(words: list[Word], error: UnexpectedInput) -> str:
+    place = error.pos_in_stream
+    if place is None or place < 0:
+        return "it breaks off before it says all that a step needs"
+    if place and (words[place - 1].symbol, words[place].symbol) == ("hold", "ing"):
+        return "it is negated, so say only what to do"
+    said = next(word.text for word in words[place:] if word.text)
+    before = f"after {text_of(words[max(place - 4, 0) : place])!r}" if place else "at the start"
+    return f"{said!r} was not understood {before}"
 
 
-@cache
-def _rewriter() -> Rewriter:
-    return Rewriter(f"{name}.rules" for name in ("quantities", "phrases", "vocabulary", "grammar"))
+class _ForestReader:
+    """Works out each node of the shared forest once, so the work does not grow with the number of parse trees."""
+
+    def __init__(self, words: list[Word]) -> None:
+        self._words = words
+        self._is_metric = all(word.value == 1 for word in words if word.symbol == "LENGTH_UNIT")
+        self._known: dict[int, list[Parts]] = {}
+        self._refusals: list[tuple[SymbolNode, CommandRefusedError]] = []
+        self._words_read = 0
+
+    def meanings(self, node: Any) -> list[Parts]:
+        if node is None:
+            return [()]
+        if isinstance(node, TokenNode):
+            return [() if node.token.value is None else (node.token.value,)]
+        if id(node) not in self._known:
+            self._known[id(node)] = found = list(dict.fromkeys(self._derive(node)))
+            if len(found) > MOST_READINGS:
+                raise CommandRefusedError(text_of(self._words), TOO_AMBIGUOUS)
+        return self._known[id(node)]
+
+    def _derive(self, node: Any) -> Iterator[Parts]:
+        text = text_of(self._words[node.start : node.end])
+        for packed in node.children:
+            rule = packed.rule
+            name = str(rule.alias or rule.origin.name)
+            hands_on = node.is_intermediate or name.startswith("_") or (rule.options.expand1 and not rule.alias)
+            lefts = self.meanings(packed.left)
+            for parts in (left + right for left in lefts for right in self.meanings(packed.right)):
+                try:
+                    if name == "bare" and not self._is_metric:
+                        raise CommandRefusedError(text, _NOT_METRES)
+                    yield parts if hands_on else (meaning_of(Phrase(name, parts, text)),)
+                except CommandRefusedError as refusal:
+                    self._refusals.append((node, refusal))
+                else:
+                    if name == "joined" and node.start == 0 and node.end < len(self._words):
+                        self._words_read = max(self._words_read, node.end)
+
+    def likeliest_refusal(self) -> CommandRefusedError:
+        """The fault of the longest phrase that goes past the last good step."""
+
+        def likelihood(node: SymbolNode, refusal: CommandRefusedError) -> tuple[bool, bool, int]:
+            lacks_unit = refusal.reason == _NOT_METRES and all(
+                word.value is None for word in self._words[node.end :][:1]
+            )
+            return node.end > self._words_read, lacks_unit, node.end - node.start
+
+        return max(self._refusals, key=lambda one: likelihood(*one))[1]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from homing.flight.commands.rewriting import read_data
+from homing.flight.commands.phrase import Phrase
+from homing.flight.commands.words import read_data
 from homing.flight.plan import TASKS
 
 if TYPE_CHECKING:
@@ -13,22 +14,29 @@ if TYPE_CHECKING:
 
     from homing.language.encoder import SentenceEncoder
 
-LEAST_PLEASANTRY = 0.5
-PLEASANTRY_MARGIN = 0.1
+LEAST_SIMILARITY = 0.1
+LEAST_MARGIN = 0.02
 
 
 def task_similarities(texts: Sequence[str]) -> list[dict[str, float]]:
     """For each text, the score of each task."""
-    return _similarities(texts, TASKS)
+    embeddings = _encoder().embed(texts)
+    scores = [(embeddings @ examples.T).amax(1).tolist() for examples in _example_embeddings()]
+    return [dict(zip(TASKS, row, strict=True)) for row in zip(*scores, strict=True)]
 
 
-def is_pleasantry(text: str) -> bool:
-    """Whether the words are small talk, such as "that was lovely", and clearly ask for nothing."""
-    (scores,) = _similarities([text], ("pleasantry", "not_pleasantry"))
-    return scores["pleasantry"] >= max(LEAST_PLEASANTRY, scores["not_pleasantry"] + PLEASANTRY_MARGIN)
+def choose_task(step: Phrase, tasks: Sequence[str], similarities: dict[str, float]) -> str:
+    """The most similar of the tasks that the grammar leaves open, if it is similar at all and clearly ahead."""
+    best, second, *_ = sorted(tasks, key=similarities.__getitem__, reverse=True)
+    if similarities[best] < LEAST_SIMILARITY:
+        step.refuse("it does not sound like a flight command")
+    if similarities[best] - similarities[second] < LEAST_MARGIN:
+        step.refuse(f"it may mean {best} or {second}")
+    return best
 
 
 def is_english(word: str) -> bool:
+    """Whether the encoder knows this as a whole word."""
     return word.isascii() and _encoder().tokenizer.has(word)
 
 
@@ -38,14 +46,8 @@ def _encoder() -> "SentenceEncoder":
     return load_encoder()
 
 
-def _similarities(texts: Sequence[str], classes: tuple[str, ...]) -> list[dict[str, float]]:
-    embeddings = _encoder().embed(texts)
-    scores = [(embeddings @ examples.T).amax(1).tolist() for examples in _example_embeddings(classes)]
-    return [dict(zip(classes, row, strict=True)) for row in zip(*scores, strict=True)]
-
-
 @cache
-def _example_embeddings(classes: tuple[str, ...]) -> tuple["Tensor", ...]:
+def _example_embeddings() -> tuple["Tensor", ...]:
     examples = tomllib.loads(read_data("examples.toml"))
-    embeddings = _encoder().embed([phrase for name in classes for phrase in examples[name]])
-    return embeddings.split([len(examples[name]) for name in classes])
+    embeddings = _encoder().embed([phrase for task in TASKS for phrase in examples[task]])
+    return embeddings.split([len(examples[task]) for task in TASKS])
