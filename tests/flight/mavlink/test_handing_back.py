@@ -1,10 +1,11 @@
+import math
 import signal
 
 import numpy as np
 import pytest
 
 from homing import Pilot
-from homing.flight.mavlink import control
+from homing.flight.mavlink import rates
 
 LONG = "go forward 8 m at 2 m/s"
 
@@ -24,24 +25,26 @@ def interrupt(number=signal.SIGINT):
 def test_stale_state_ends_in_hold_and_no_setpoint_is_repeated(stand_in, kind, muted):
     vehicle = stand_in(kind)
     vehicle.after(0.6, muted={muted})
-    outcome = vehicle.fly(LONG)
+    outcome = vehicle.fly(LONG, "rates")
     assert "stale" in outcome.cause and outcome.mode in ("Hold", "Brake")
     assert vehicle.modes == ["control", "hold"] and not vehicle.timed_out
-    setpoints, [(delay_s, _)] = since(vehicle, 0.6)
-    assert delay_s < 0.35 and (muted == "local_position_ned" or len(setpoints) <= 2)
-    commands = [(each.thrust, each.body_roll_rate, each.body_pitch_rate) for each in setpoints]
-    assert len(set(commands)) == len(commands) and commands[-1][1:] == (0, 0)
+    (*setpoints, last), [(delay_s, _)] = since(vehicle, 0.6)
+    assert delay_s < 0.35 and (muted == "local_position_ned" or len(setpoints) <= 1)
+    assert (last.type_mask & 0b111111, last.vx, last.vy, last.vz) == (0b000111, 0, 0, 0)
 
 
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"delay_s": 0.4}, "stale"),
+        ({"delay_s": 0.8}, "stale"),
         ({"muted": {"timesync"}}, "not answered"),
-        ({"periods": {"attitude_quaternion": 6, "local_position_ned": 6}}, "less than 25 Hz"),
+        ({"periods": {"attitude_quaternion": 15, "local_position_ned": 15}}, "less than 10 Hz"),
         ({"status": 5}, "failsafe"),
-        ({"home": np.array([0, 3, 0])}, "off course"),
-        ({"home": np.full(3, np.nan)}, "not a finite position"),
+        ({"home": np.array([0, 0.8, 0])}, "estimate jumped by 0.8 m"),
+        ({"drag_per_s": 1.0, "wind_mps": np.array([9.0, 0, 0])}, "off course"),
+        ({"is_fence_breached": True}, "its own geofence"),
+        ({"muted": {"estimator_status"}}, "stopped reporting"),
+        ({"noisy": lambda values, _: [np.nan] * 3}, "not a finite position"),
     ],
 )
 def test_a_failing_link_or_estimate_ends_in_hold(stand_in, changes, cause):
@@ -51,11 +54,42 @@ def test_a_failing_link_or_estimate_ends_in_hold(stand_in, changes, cause):
     assert cause in outcome.cause and outcome.mode == "Hold" and vehicle.modes == ["control", "hold"]
 
 
+def test_a_lost_position_is_given_back_at_once(stand_in, kind, control):
+    vehicle = stand_in(kind)
+    vehicle.after(1.0, has_position=False)
+    assert "no position" in vehicle.fly(LONG, control).cause and vehicle.modes[:2] == ["control", "land"]
+    assert dict(map(reversed, since(vehicle, 1.0)[1]))["land"] < 0.6
+
+
+def test_a_low_battery_ends_in_a_landing(stand_in, kind):
+    vehicle = stand_in(kind)
+    vehicle.after(1.0, battery_percent=19)
+    assert "battery is at 19%" in vehicle.fly(LONG).cause and vehicle.modes[:2] == ["control", "land"]
+
+
+def test_a_growing_oscillation_is_handed_back_at_a_small_tilt(stand_in):
+    vehicle = stand_in("ardupilot")
+    vehicle.after(0.5, lambda: vehicle.parameters.update(ATC_ACCEL_R_MAX=6000, ATC_ACCEL_P_MAX=6000))
+    vehicle.after(0.5, drag_per_s=0.5, wind_mps=np.array([3.0, 0, 0]))
+    assert "oscillate" in vehicle.fly("hover for 20 seconds", "rates").cause and vehicle.most_tilt_deg < 45
+
+
+@pytest.mark.parametrize(("kind", "parameters"), [("px4", {"COM_OBL_RC_ACT": 5}), ("ardupilot", {"GUID_TIMEOUT": 3.0})])
+def test_after_the_link_breaks_at_speed_the_vehicle_stops_nearby(stand_in, kind, parameters):
+    vehicle, last_m = stand_in(kind, **parameters), []
+    vehicle.after(4.0, lambda: last_m.append(vehicle.position_m))
+    vehicle.after(4.0, is_deaf=True)
+    vehicle.fly("circle 3 times with a radius of 3 m at 2 m/s")
+    vehicle.run(3)
+    assert math.dist(vehicle.position_m, last_m[0]) < 3 and np.linalg.norm(vehicle.state["v"]) < 0.2
+    assert vehicle.most_tilt_deg < 45
+
+
 def test_a_delay_that_creeps_up_is_noticed(stand_in):
     vehicle = stand_in()
     for tenth in range(30):
         vehicle.after(tenth / 10, delay_s=tenth / 100)
-    assert "stale" in vehicle.fly("hover for 5 seconds").cause
+    assert "stale" in vehicle.fly("hover for 5 seconds", "rates").cause
 
 
 def test_a_breach_of_the_geofence_ends_in_hold(stand_in, kind):
@@ -78,18 +112,19 @@ def test_a_signal_ends_in_hold_however_often_it_comes(stand_in, name):
     assert vehicle.modes == ["control", "hold"] and signal.getsignal(number) == before
 
 
-@pytest.mark.parametrize("culprit", ["step", "setpoint"])
+@pytest.mark.parametrize("culprit", ["step", "rate_setpoint"])
 def test_any_error_ends_in_hold(stand_in, monkeypatch, culprit):
     vehicle = stand_in()
     pilot = Pilot.load(vehicle.mass_kg, vehicle.max_thrust_n)
-    vehicle.after(0.3, lambda: monkeypatch.setattr(pilot if culprit == "step" else control, culprit, lambda *_: 1 / 0))
-    assert "ZeroDivisionError" in vehicle.fly(LONG, pilot=pilot).cause and vehicle.modes == ["control", "hold"]
+    vehicle.after(0.3, lambda: monkeypatch.setattr(pilot if culprit == "step" else rates, culprit, lambda *_: 1 / 0))
+    assert "ZeroDivisionError" in vehicle.fly(LONG, pilot).cause and vehicle.modes == ["control", "hold"]
 
 
 def test_the_thrust_is_never_cut_in_the_air(stand_in):
-    vehicle = stand_in("ardupilot", at=(0, 0, 0), MOT_THST_HOVER=0.65)
-    assert "does not sink" in vehicle.fly("take off, then hover", may_arm=True).cause
-    assert vehicle.mode == "hold" and all(each.thrust > 0 for each in since(vehicle, 0.5)[0])
+    vehicle = stand_in("ardupilot")
+    vehicle.neighbours.append(lambda: vehicle.state.update(x=np.array([0, 0, 2.0]), v=np.zeros(3)))
+    assert "does not sink" in vehicle.fly("go down 1 m", "rates").cause
+    assert vehicle.mode == "hold" and all(each.thrust > 0 for each in since(vehicle, 0.5)[0][:-1])
 
 
 @pytest.mark.parametrize(("kind", "how"), [("px4", "refused"), ("ardupilot", "refused"), ("ardupilot", "ignored")])
@@ -114,7 +149,7 @@ def test_only_a_heartbeat_confirms(stand_in):
     assert "not answered" in outcome.cause and outcome.mode is None and vehicle.modes == ["control", "hold"]
 
 
-@pytest.mark.parametrize("operator_s", [0.5, 1.2, 2.5])
+@pytest.mark.parametrize("operator_s", [0.8, 1.2, 2.5])
 def test_with_a_dead_downlink_it_asks_for_hold_once_and_leaves_the_operator_alone(stand_in, kind, operator_s):
     vehicle = stand_in(kind)
     vehicle.after(0.3, is_mute=True)
@@ -196,7 +231,7 @@ def test_a_late_heartbeat_is_not_taken_for_the_operator(stand_in):
     ("change", "cause"),
     [
         (lambda vehicle: vehicle.set_mode("return"), "changed the mode"),
-        (lambda vehicle: vehicle.state.update(x=np.array([1.0, 0, 2])), "moved"),
+        (lambda vehicle: vehicle.state.update(x=np.array([2.0, 0, 2])), "moved"),
         (lambda vehicle: vehicle.state.update(q=np.array([0.0, 0, 0, 1])), "moved"),
     ],
 )
@@ -228,4 +263,4 @@ def test_a_refusal_to_arm_gives_the_autopilots_reason(stand_in, kind):
     vehicle = stand_in(kind, at=(0, 0, 0))
     vehicle.refuses_arming = True
     assert "did not arm. It said 'Compass not calibrated'" in vehicle.fly("take off", may_arm=True).cause
-    assert vehicle.mode == "land" and not any(message.thrust for _, message in vehicle.setpoints)
+    assert vehicle.mode == "land" and vehicle.armed_s is None

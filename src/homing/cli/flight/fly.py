@@ -5,10 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from homing.cli.flight.linked_flight import LinkOptions, describe_tracking, fly_linked, numbered
+from homing.cli.flight.link_options import LinkOptions, option_group
+from homing.cli.flight.linked_flight import describe_tracking, fly_linked, numbered
 from homing.cli.options import DeviceOption, JsonOption
 from homing.cli.output import print_json, show_progress
 from homing.errors import HomingError, InputError
+from homing.extras import require_extra
 from homing.files import check_writable
 from homing.flight.plan import DEFAULT_START, Geofence, format_point
 
@@ -18,6 +20,7 @@ PILOT_NAMES = "default, observer, pd, ppo-latent or ppo-mlp"
 
 
 @commands.command()
+@option_group("vehicle", LinkOptions)
 def fly(
     text: Annotated[str, typer.Argument(help='For example "climb to 3 metres, circle twice, then land".')],
     start: Annotated[
@@ -28,55 +31,45 @@ def fly(
     wind: Annotated[float, typer.Option(help="Mean wind in m/s, with gusts of 15%.")] = 0.0,
     payload: Annotated[float, typer.Option(help="Kilograms on the 1 kg vehicle. The pilot is not told.")] = 0.0,
     pilot: Annotated[str, typer.Option(help=f"{PILOT_NAMES}, or a pilot's file.")] = "default",
-    fence_radius: Annotated[
-        float | None, typer.Option(help=f"Metres from the start ({Geofence.radius_m:g}), or with --link from home.")
-    ] = None,
-    fence_ceiling: Annotated[
-        float | None, typer.Option(help=f"Metres above the ground ({Geofence.ceiling_m:g} in simulation).")
-    ] = None,
     picture: Annotated[Path, typer.Option(help="Where to draw the flight: .png, .svg or .pdf.")] = Path("flight.png"),
     seed: Annotated[int, typer.Option(help="Draws the wind's direction, the gusts and the sensor noise.")] = 0,
-    link: Annotated[
-        str | None, typer.Option(help="Fly a PX4 or ArduPilot vehicle over MAVLink, such as udp:127.0.0.1:14540.")
-    ] = None,
-    mass: Annotated[float | None, typer.Option(help="With --link: the vehicle's kilograms, as flown.")] = None,
-    max_thrust: Annotated[float | None, typer.Option(help="With --link: newtons from all rotors together.")] = None,
-    system: Annotated[
-        int | None, typer.Option(min=1, max=255, help="With --link: which vehicle, if there are several.")
-    ] = None,
-    take_control: Annotated[
-        bool, typer.Option("--take-control", help="With --link: really fly. Without it, only the checks are made.")
-    ] = False,
-    arm: Annotated[bool, typer.Option("--arm", help="With --link: arm a vehicle that is on the ground.")] = False,
+    *,
+    vehicle: LinkOptions,
+    yes: Annotated[bool, typer.Option("--yes", help="With --link: do not ask before flying.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Fly a command in plain words, in simulation or over MAVLink."""
-    if link is not None:
+    vehicle.check(pilot)
+    if vehicle.link is not None:
         if start or wind or payload or seed:
             raise InputError("--from, --wind, --payload and --seed are for the simulation, and do not go with --link.")
-        if mass is None or max_thrust is None or fence_radius is None or fence_ceiling is None:
-            raise InputError("--link needs all of --mass, --max-thrust, --fence-radius and --fence-ceiling.")
-        options = LinkOptions(
-            address=link,
-            system=system,
-            mass_kg=mass,
-            max_thrust_n=max_thrust,
-            fence_radius_m=fence_radius,
-            fence_ceiling_m=fence_ceiling,
-            may_take_control=take_control,
-            may_arm=arm,
+        require_extra("mavlink")
+        from homing.flight.mavlink.course import Course
+        from homing.pictures import check_picture_path
+
+        check_picture_path(picture)
+        flown = fly_linked(
+            lambda checked, fence: (checked, Course.read(text, checked, fence)),
+            vehicle,
+            title=text,
+            pilot=pilot,
+            picture=picture,
+            dry_run=dry_run,
+            confirmed=yes,
+            as_json=as_json,
         )
-        fly_linked(text, options, model=pilot, picture=picture, dry_run=dry_run, as_json=as_json)
+        if as_json:
+            print_json(flown.plan.to_json() | flown.result)
+        if flown.failure:
+            raise flown.failure
         return
-    if take_control or arm or (mass, max_thrust, system) != (None, None, None):
-        raise InputError("--mass, --max-thrust, --system, --take-control and --arm go with --link.")
 
     from homing.flight.commands import parse_command
 
     fence = Geofence(
         centre=start or DEFAULT_START,
-        radius_m=Geofence.radius_m if fence_radius is None else fence_radius,
-        ceiling_m=Geofence.ceiling_m if fence_ceiling is None else fence_ceiling,
+        radius_m=Geofence.radius_m if vehicle.fence_radius is None else vehicle.fence_radius,
+        ceiling_m=Geofence.ceiling_m if vehicle.fence_ceiling is None else vehicle.fence_ceiling,
     )
     plan = parse_command(text, fence.centre, fence)
     if not as_json:

@@ -1,15 +1,10 @@
-"""Everything in which PX4 and ArduPilot differ."""
+"""The modes, messages and parameters of PX4 and of ArduPilot."""
 
 import struct
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pymavlink.dialects.v20 import common as mavlink
-
-LONGEST_TIMEOUT_S = 1.0
-THRUST_AS_THRUST = 1 << 3
-MOTORS_OFF_ACTIONS = (6, 7)  # Terminate and Disarm
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 
 class Mode(NamedTuple):
@@ -20,6 +15,8 @@ class Mode(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Autopilot:
+    """`parameters` are all that Homing asks for. Some releases lack some of them."""
+
     name: str
     control: Mode
     hold: Mode
@@ -28,11 +25,8 @@ class Autopilot:
     packs_integers: bool  # an integer parameter travels as its own four bytes, and is not converted to a float
     timeout_parameter: str
     hover_parameter: str
-    other_parameters: tuple[str, ...]
-
-    @property
-    def parameters(self) -> tuple[str, ...]:
-        return self.timeout_parameter, self.hover_parameter, *self.other_parameters
+    estimator_message: str
+    parameters: tuple[str, ...]
 
     def decode(self, parameter: mavlink.MAVLink_param_value_message) -> float:
         if self.packs_integers and parameter.param_type == mavlink.MAV_PARAM_TYPE_INT32:
@@ -42,23 +36,6 @@ class Autopilot:
     def mode_name(self, number: int) -> str:
         names = {mode.number: mode.name for mode in (self.control, self.hold, self.land)}
         return names.get(number, "another mode")
-
-    def objections(self, values: Mapping[str, float]) -> list[str]:
-        """What must be changed on the autopilot before it is safe to fly."""
-        found = []
-        if not (timeout_s := values[self.timeout_parameter]) <= LONGEST_TIMEOUT_S:
-            found.append(
-                f"{self.timeout_parameter} is {timeout_s:g} s, so a lost link would leave the last setpoint acting "
-                f"that long. Set it to {LONGEST_TIMEOUT_S:g} or less."
-            )
-        if self is ARDUPILOT and not (options := int(values["GUID_OPTIONS"])) & THRUST_AS_THRUST:
-            found.append(
-                f"GUID_OPTIONS is {options}, so thrust would be read as a climb rate. "
-                f"Set bit 3, which makes it {options | THRUST_AS_THRUST}."
-            )
-        if self is PX4 and values["COM_OBL_RC_ACT"] in MOTORS_OFF_ACTIONS:
-            found.append("COM_OBL_RC_ACT would stop the motors on a lost link. Set it to 5 (Hold) or 4 (Land).")
-        return found
 
 
 def _px4_mode(name: str, main: int, sub: int = 0) -> Mode:
@@ -78,7 +55,14 @@ PX4 = Autopilot(
     packs_integers=True,
     timeout_parameter="COM_OF_LOSS_T",
     hover_parameter="MPC_THR_HOVER",
-    other_parameters=("COM_OBL_RC_ACT",),
+    estimator_message="ESTIMATOR_STATUS",
+    parameters=(
+        *("COM_OF_LOSS_T", "COM_OBL_RC_ACT", "MAV_FWDEXTSP", "GF_ACTION", "GF_MAX_HOR_DIST", "GF_MAX_VER_DIST"),
+        *("MPC_XY_P", "MPC_XY_VEL_P_ACC", "MPC_XY_VEL_I_ACC", "MPC_XY_VEL_D_ACC", "MC_ROLL_P", "MC_PITCH_P"),
+        *("MPC_Z_P", "MPC_Z_VEL_P_ACC", "MPC_Z_VEL_I_ACC", "MPC_Z_VEL_D_ACC"),
+        *("MPC_XY_VEL_MAX", "MPC_Z_VEL_MAX_UP", "MPC_Z_VEL_MAX_DN", "MPC_ACC_HOR"),
+        *("MPC_THR_HOVER", "MC_ROLLRATE_MAX", "MC_PITCHRATE_MAX", "MC_YAWRATE_MAX"),
+    ),
 )
 ARDUPILOT = Autopilot(
     name="ArduPilot",
@@ -89,7 +73,15 @@ ARDUPILOT = Autopilot(
     packs_integers=False,
     timeout_parameter="GUID_TIMEOUT",
     hover_parameter="MOT_THST_HOVER",
-    other_parameters=("GUID_OPTIONS", "ATC_ANGLE_BOOST"),
+    estimator_message="EKF_STATUS_REPORT",
+    parameters=(
+        *("GUID_TIMEOUT", "GUID_OPTIONS", "FENCE_ENABLE", "FENCE_TYPE", "FENCE_RADIUS", "FENCE_ALT_MAX"),
+        *("PSC_POSXY_P", "PSC_VELXY_P", "PSC_VELXY_I", "PSC_VELXY_D", "PSC_JERK_XY", "ATC_INPUT_TC"),
+        *("PSC_POSZ_P", "PSC_VELZ_P", "PSC_VELZ_I", "PSC_VELZ_D", "PSC_JERK_Z"),
+        *("WPNAV_SPEED", "WPNAV_SPEED_UP", "WPNAV_SPEED_DN", "WPNAV_ACCEL", "WPNAV_ACCEL_Z"),
+        *("ATC_ACCEL_R_MAX", "ATC_ACCEL_P_MAX", "ATC_RATE_R_MAX", "ATC_RATE_P_MAX", "ATC_RATE_Y_MAX"),
+        *("MOT_THST_HOVER", "ATC_ANGLE_BOOST"),
+    ),
 )
 AUTOPILOTS = {mavlink.MAV_AUTOPILOT_PX4: PX4, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA: ARDUPILOT}
 MULTICOPTERS = {

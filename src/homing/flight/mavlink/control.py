@@ -1,217 +1,227 @@
 """Takes control, flies a course, and gives control back whatever happens."""
 
-import gc
-import logging
 import math
-import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from pymavlink.dialects.v20 import common as mavlink
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from homing.errors import HomingError
-from homing.flight.mavlink.autopilots import Mode
-from homing.flight.mavlink.conversions import State, setpoint
+from homing.flight.mavlink.authority import CONFIRMATION_S, Authority, YieldedError, undisturbed
+from homing.flight.mavlink.autopilots import PX4
+from homing.flight.mavlink.conversions import State, position_setpoint
 from homing.flight.mavlink.course import Course
+from homing.flight.mavlink.health import LowBatteryError, check_continuity, check_health
 from homing.flight.mavlink.link import SILENCE_S
-from homing.flight.mavlink.port import LinkError
+from homing.flight.mavlink.port import LinkError, Message
 from homing.flight.mavlink.preflight import Vehicle
-from homing.flight.mission import SETTLING_S, Flight
-from homing.flight.pilot import Pilot
+from homing.flight.mavlink.reference import Reference
+from homing.flight.mavlink.steering import Steering
+from homing.flight.record import Flight
 from homing.flight.trajectory import Array
 from homing.flight.vehicle import TICK_S
 
-STALE_S = 0.25
-SLOWEST_STATE_HZ = 25
-CONFIRMATION_S = 1.5
-STRAYED_M = 0.5
-STRAYED_DEG = 15.0
-# ArduPilot keeps its motors still for 2 s after arming, and PX4 spools them up for 1 s.
-SPOOLING_S = 3.0
-IDLE_SHARE = 0.3  # of the hover throttle. Below it, the motors have too little left to steer with.
-DRIFT_FADE_S = 2.0
-STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP")]
-NO_ROTATION = np.zeros(3)
+STRAYED_M, STRAYED_DEG = 1.5, 15.0
+MOST_TILT_DEG = 55.0
+ARRIVED_M, ARRIVED_MPS = 0.3, 0.5
+SETTLING_S, LONGEST_SETTLING_S = 1.0, 10.0
+LONGEST_LIFT_OFF_S = 20.0
+LONGEST_TOUCHDOWN_S, SLOWEST_LANDING_MPS = 20.0, 0.2
+PAD_RADIUS_M = 0.8
+PRESSED_DOWN_M = np.array([0.0, 0.0, -1.0])  # PX4 takes off as soon as a setpoint is above its estimate.
 
 
 @dataclass(frozen=True)
 class Outcome:
-    cause: str | None  # why the flight was cut short
+    """How a flight ended. It was flown as planned only if there is no `cause`."""
+
+    cause: str | None
     mode: str | None  # where a heartbeat showed the autopilot afterwards; None if it may still wait for setpoints
-    flight: Flight | None
+    flight: Flight | None  # from the hover at the start to that at the end
+    start_s: float | None  # of `flight`, on the autopilot's clock
 
 
-class _YieldedError(LinkError):
-    """Someone else has the vehicle, and it must not be touched again."""
-
-
-def fly_over_link(vehicle: Vehicle, course: Course, pilot: Pilot, *, may_arm: bool = False) -> Outcome:
+def fly_over_link(vehicle: Vehicle, course: Course, steering: Steering, *, may_arm: bool = False) -> Outcome:
     """Call it from the main thread, which gets the signals."""
+    steering.check(vehicle)
+    check_armed(vehicle, may_arm)
+    with undisturbed() as signals:
+        return _Sortie(vehicle, course, steering, signals).run()
+
+
+def check_armed(vehicle: Vehicle, may_arm: bool) -> None:
+    """Nothing is armed without being told to."""
     if not (vehicle.link.is_armed or may_arm):
         raise LinkError("The vehicle is disarmed. Arm it yourself, or add --arm.")
-    with _undisturbed() as signals:
-        return _Controls(vehicle, course, pilot, signals).run()
 
 
-@contextmanager
-def _undisturbed() -> Iterator[list[str]]:
-    """Signals are only noted, so that none, however often it comes, cuts a hand-back short."""
-    noted: list[str] = []
-    gc.freeze()  # Collecting all of PyTorch's objects would take several ticks.
-    logging.disable()  # A paused terminal would block the loop.
-    handlers = {each: signal.signal(each, lambda *_, name=each.name: noted.append(name)) for each in STOP_SIGNALS}
-    try:
-        yield noted
-    finally:
-        for each, handler in handlers.items():
-            signal.signal(each, handler)
-        logging.disable(logging.NOTSET)
-        gc.unfreeze()
-
-
-class _Controls:
-    def __init__(self, vehicle: Vehicle, course: Course, pilot: Pilot, signals: list[str]) -> None:
-        self._vehicle, self._course, self._pilot, self._signals = vehicle, course, pilot, signals
+class _Sortie:
+    def __init__(self, vehicle: Vehicle, course: Course, steering: Steering, signals: list[str]) -> None:
+        self._vehicle, self._course, self._steering, self._signals = vehicle, course, steering, signals
         self._link, self._autopilot = vehicle.link, vehicle.link.autopilot
-        self._state = vehicle.start
-        self._allowed_modes = {vehicle.mode}
-        self._has_asked = False
-        self._was_armed = vehicle.link.is_armed
-        self._idle_throttle = IDLE_SHARE * vehicle.thrust.hover_throttle
-        self._ground_throttle = 0.0 if vehicle.is_on_ground else None  # None from lift-off on
-        self._start_s = math.inf
+        self._authority = Authority(vehicle.link, vehicle.mode, self._tick)
+        self._state, self._was_armed = vehicle.start, vehicle.link.is_armed
+        self._steer: Callable[[State], Message | None] = self._stand_by
+        self._reference: Reference | None = None
         self._log: list[tuple[float, ...]] = []
 
     def run(self) -> Outcome:
         hold, land, cause = self._autopilot.hold, self._autopilot.land, None
+        should_land = self._vehicle.is_on_ground
         try:
-            self._take_control()
-            self._fly()
-        except _YieldedError as error:
-            return Outcome(str(error), self._autopilot.mode_name(self._link.mode), self._flight())
+            with self._authority.guarded(self._steering.needs.stale_s):
+                self._take_control()
+                if self._vehicle.is_on_ground:
+                    self._lift_off()
+                should_land = False
+                self._fly()
+            should_land = self._course.ends_in_landing
+        except YieldedError as error:
+            return self._outcome(str(error), self._autopilot.mode_name(self._link.mode))
         except HomingError as error:
-            cause = str(error)
+            cause, should_land = str(error), should_land or isinstance(error, LowBatteryError)
         except BaseException as error:
             cause = f"Homing failed with {error!r}."
-        should_land = self._ground_throttle is not None or (self._course.ends_in_landing and cause is None)
-        mode = self._hand_back((land, hold) if should_land else (hold, land))
-        if cause is None and mode != (wanted := (land if should_land else hold).name):
-            cause = f"The plan was flown, but {wanted} was not confirmed."
-        return Outcome(cause, mode, self._flight())
+        wanted, other = (land, hold) if should_land else (hold, land)
+        mode = self._authority.hand_back(wanted, other)
+        if cause is None and mode != wanted.name:
+            cause = f"The plan was flown, but {wanted.name} was not confirmed."
+        elif mode == wanted.name == land.name:
+            miss = self._see_it_land()
+            cause, mode = cause or miss, self._autopilot.mode_name(self._link.mode)
+        return self._outcome(cause, mode)
 
     def _take_control(self) -> None:
-        link, control, start = self._link, self._autopilot.control, self._vehicle.start
-        self._pilot.follow(lambda _: start.position_m, start.heading_deg)
-        self._pilot.reset()
-        link.keep_up(1.2 * SILENCE_S)  # Catch up with the vehicle, which went unheard while the command was read.
-        link.keep_up(self._autopilot.priming_s, doing=self._tick)
+        link, start = self._link, self._vehicle.start
+        link.keep_up(1.2 * SILENCE_S)  # Catch up with the vehicle, which went unheard while the plan was read.
         self._watch()
-        now = State.latest(link, self._vehicle.home_m)
-        turned_deg = abs((now.heading_deg - start.heading_deg + 180) % 360 - 180)
-        if not (math.dist(now.position_m, start.position_m) <= STRAYED_M and turned_deg <= STRAYED_DEG):
+        self._state = now = State.latest(link, self._vehicle.home_m)
+        has_strayed = not math.dist(now.position_m, start.position_m) <= STRAYED_M
+        if has_strayed or now.turned_from_deg(start.heading_deg) > STRAYED_DEG:
             raise LinkError("The vehicle has moved since the plan was made.")
-        self._pilot.reset()  # It has been steering to no effect.
-        self._has_asked, link.warning = True, None
-        self._allowed_modes.add(control.number)
-        self._insist(partial(link.ask_for, control), lambda: link.mode == control.number, f"enter {control.name}")
-        self._allowed_modes = {control.number}
-        if self._vehicle.is_on_ground:
-            self._insist(partial(link.command, mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1), lambda: link.is_armed, "arm")
-            self._ground_throttle = self._idle_throttle
-            link.keep_up(SPOOLING_S, doing=self._tick)
+        if link.is_armed and not self._was_armed:
+            raise LinkError("The vehicle has been armed since the plan was made.")
+        link.keep_up(self._autopilot.priming_s, doing=self._tick)
+        self._authority.take()
 
-    def _insist(self, asking: Callable[[], None], until: Callable[[], bool], action: str) -> None:
-        if not self._link.keep_up(CONFIRMATION_S, until, asking=asking, doing=self._tick):
-            said = f" It said {self._link.warning!r}." if self._link.warning else ""
-            raise LinkError(f"{self._autopilot.name} did not {action}.{said}")
+    def _stand_by(self, state: State) -> Message | None:
+        if self._autopilot is not PX4:
+            return None  # Guided holds by itself, and a setpoint would end its take-off.
+        return self._go_to(state.position_m + PRESSED_DOWN_M * self._vehicle.is_on_ground, state)
+
+    def _go_to(self, position_m: Array, state: State) -> Message:
+        vehicle = self._vehicle
+        return position_setpoint(
+            self._link, state.time_s, (position_m + vehicle.home_m)[None], vehicle.start.heading_deg
+        )
+
+    def _lift_off(self) -> None:
+        """It is left to the autopilot, which knows when its motors are up to speed and its feet are off the ground."""
+        link, insist = self._link, self._authority.insist
+        insist(partial(link.command, mavlink.MAV_CMD_COMPONENT_ARM_DISARM, 1), lambda: link.is_armed, "arm")
+        rise_m = self._course.trajectory(0.0)[2] - self._course.plan.start[2]
+        hover_m = self._state.position_m + np.array([0.0, 0.0, rise_m])
+
+        def has_landed_state(wanted: int) -> bool:
+            return link.latest["EXTENDED_SYS_STATE"].landed_state == wanted
+
+        def is_accepted() -> bool:
+            return mavlink.MAV_CMD_NAV_TAKEOFF in link.accepted or not has_landed_state(
+                mavlink.MAV_LANDED_STATE_ON_GROUND
+            )
+
+        if self._autopilot is PX4:
+            self._steer = partial(self._go_to, hover_m)
+        else:
+            link.accepted.clear()
+            insist(partial(link.command, mavlink.MAV_CMD_NAV_TAKEOFF, *[0] * 6, rise_m), is_accepted, "take off")
+        if not link.keep_up(
+            LONGEST_LIFT_OFF_S,
+            lambda: has_landed_state(mavlink.MAV_LANDED_STATE_IN_AIR) and self._is_at(hover_m, STRAYED_M),
+            doing=self._tick,
+        ):
+            raise LinkError(f"The vehicle did not lift off to a hover in {LONGEST_LIFT_OFF_S:g} s.")
+        link.keep_up(SETTLING_S, doing=self._tick)
+
+    def _is_at(self, position_m: Array, radius_m: float = ARRIVED_M) -> bool:
+        *level_m, up_m = self._state.position_m - position_m
+        is_near = math.hypot(*level_m) <= radius_m and abs(up_m) <= ARRIVED_M
+        return is_near and math.hypot(*self._state.velocity_mps) <= ARRIVED_MPS
 
     def _fly(self) -> None:
-        course, self._state = self._course, State.latest(self._link, self._vehicle.home_m)
-        self._start_s = start_s = self._state.time_s
-        # The estimate has drifted since the plan was made. Closing that gap on the ground would tip the vehicle over.
-        drift_m = self._state.position_m - course.trajectory(0.0)
-
-        def reference(time_s: float) -> Array:
-            return course.trajectory(time_s - start_s) + drift_m * math.exp(-max(time_s - start_s, 0) / DRIFT_FADE_S)
-
-        self._pilot.follow(reference, lambda time_s: course.heading_deg(time_s - start_s))
-        self._ground_throttle = None
-        self._link.keep_up(course.trajectory.duration_s + SETTLING_S, doing=self._tick)
+        """Until the autopilot's own clock has passed the end, and the vehicle is there."""
+        self._reference = reference = Reference(self._course, self._state)
+        end_m, end_deg = reference(reference.end_s), reference.heading_deg(reference.end_s)
+        self._steer = self._steering.follow(self._vehicle, reference, self._state)
+        while self._state.time_s < reference.end_s + SETTLING_S:
+            self._tick()
+        while not (self._is_at(end_m) and self._state.turned_from_deg(end_deg) <= STRAYED_DEG):
+            if self._state.time_s > reference.end_s + LONGEST_SETTLING_S:
+                miss_m = math.dist(self._state.position_m, end_m)
+                raise LinkError(f"The vehicle did not come to rest as planned, and ended {miss_m:.1f} m away.")
+            self._tick()
 
     def _tick(self) -> None:
         """Answer a new state with one setpoint. With no new state, nothing is sent."""
         self._link.update()
         self._watch()
-        state = State.latest(self._link, self._vehicle.home_m)
-        if state.time_s == self._state.time_s:
+        before, state = self._state, State.latest(self._link, self._vehicle.home_m)
+        if state.time_s == before.time_s:
             return
         self._state = state
+        check_continuity(before, state)
         east_m, north_m, up_m = state.position_m.tolist()
         if breach := self._course.fence.breach((east_m, north_m, max(up_m, 0.0))):
             raise LinkError(f"The vehicle is {breach}.")
-        self._send(*(self._steer(state) if self._ground_throttle is None else (self._ground_throttle, NO_ROTATION)))
+        if not state.upright >= math.cos(math.radians(MOST_TILT_DEG)):
+            raise LinkError(f"The vehicle tilted by more than {MOST_TILT_DEG:g}°.")
+        if self._reference:
+            self._log.append((state.time_s, east_m, north_m, up_m))
+            if math.dist(state.position_m, self._reference(state.time_s)) > (limit_m := self._steering.off_course_m):
+                raise LinkError(f"The vehicle is more than {limit_m:g} m off course.")
+        if setpoint := self._steer(state):
+            self._link.port.send(setpoint)
 
     def _watch(self) -> None:
-        link = self._link
-        if link.mode not in self._allowed_modes:
-            raise _YieldedError("The operator or a failsafe changed the mode.")
-        if self._was_armed and not link.is_armed:
-            raise _YieldedError("The vehicle was disarmed.")
-        self._was_armed = link.is_armed
+        link, needs = self._link, self._steering.needs
+        self._authority.check()
         if self._signals:
             raise LinkError(f"Stopped by {self._signals[0].replace('SIGINT', 'Ctrl-C')}.")
         if link.is_silent or math.isinf(age_s := link.state_age_s()):
             raise LinkError(f"{self._autopilot.name} has not answered for {SILENCE_S:g} s.")
-        if age_s > STALE_S:
+        if age_s > needs.stale_s:
             raise LinkError(f"The state is stale: {1000 * age_s:.0f} ms old.")
-        if link.state_rate_hz(1.0) < SLOWEST_STATE_HZ:
-            raise LinkError(f"The state arrives at less than {SLOWEST_STATE_HZ} Hz.")
-        if link.latest["HEARTBEAT"].system_status >= mavlink.MAV_STATE_CRITICAL:
-            raise LinkError(f"{self._autopilot.name} reports a failsafe or a fault.")
+        if link.state_rate_hz(1.0) < needs.least_rate_hz / 2:
+            raise LinkError(f"The state arrives at less than {needs.least_rate_hz / 2:g} Hz.")
+        check_health(link, self._vehicle.least_battery_percent)
 
-    def _steer(self, state: State) -> tuple[float, Array]:
-        thrust_n, rates_radps = self._pilot.step(*state)
-        if self._pilot.handover:
-            raise LinkError(f"The pilot lost track: {self._pilot.handover.partition(', ')[2]}.")
-        if self._pilot.landed:
-            raise LinkError("The vehicle does not sink when told to. It has met something, or its thrust is misjudged.")
-        if state.time_s >= self._start_s:
-            self._log.append((state.time_s - self._start_s, *state.position_m, thrust_n))
-        return max(self._vehicle.thrust.throttle(thrust_n, state.upright), self._idle_throttle), rates_radps
+    def _see_it_land(self) -> str | None:
+        """Wait for the autopilot to disarm. Says what was amiss, if anything."""
+        link, autopilot, pad_m = self._link, self._autopilot, self._course.plan.steps[-1].target
+        link.keep_up(
+            LONGEST_TOUCHDOWN_S + abs(self._state.position_m[2] - pad_m[2]) / SLOWEST_LANDING_MPS,
+            lambda: not link.is_armed or link.mode != autopilot.land.number or link.is_silent or self._signals,
+        )
+        if link.is_armed:
+            return "The plan was flown, but the touchdown was not seen."
+        if autopilot is PX4:  # It returns to the mode that it landed from, and cannot be armed by hand in Offboard.
+            link.keep_up(CONFIRMATION_S, lambda: link.mode != autopilot.land.number)
+            link.keep_up(
+                CONFIRMATION_S,
+                lambda: link.mode != autopilot.control.number,
+                asking=partial(link.ask_for, autopilot.hold),
+            )
+        miss_m = math.dist(State.latest(link, self._vehicle.home_m).position_m[:2], pad_m[:2])
+        return None if miss_m <= PAD_RADIUS_M else f"The vehicle landed {miss_m:.1f} m from the planned place."
 
-    def _send(self, throttle: float, rates_radps: Array) -> None:
-        self._link.port.send(setpoint(self._link, self._state.time_s, throttle, rates_radps))
-
-    def _hand_back(self, choices: tuple[Mode, Mode]) -> str | None:
-        link, control = self._link, self._autopilot.control.number
-        if self._has_asked:
-            if link.mode in self._allowed_modes:
-                # Either autopilot keeps to the last rates until it changes mode, which could roll the vehicle over.
-                throttle = self._vehicle.thrust.hover_throttle if self._ground_throttle is None else 0.0
-                with suppress(Exception):  # Sending may be the very thing that failed.
-                    self._send(throttle, NO_ROTATION)
-            link.refresh_mode()  # The operator may have been quicker.
-            if self._allowed_modes != {control}:  # The request for control may yet be granted.
-                link.keep_up(CONFIRMATION_S, lambda: link.mode == control)
-            for mode in choices:
-                link.refused.clear()
-                link.keep_up(
-                    CONFIRMATION_S,
-                    lambda: link.mode != control or mavlink.MAV_CMD_DO_SET_MODE in link.refused,
-                    asking=partial(link.ask_for, mode),
-                )
-            if not link.keep_up(CONFIRMATION_S, lambda: link.mode != control) or link.is_silent:
-                return None
-        return self._autopilot.mode_name(link.mode)
-
-    def _flight(self) -> Flight | None:
-        if not self._log:
-            return None
+    def _outcome(self, cause: str | None, mode: str | None) -> Outcome:
+        if not (self._reference and len(self._log) > 1):
+            return Outcome(cause, mode, None, None)
         logged_s, *series = np.transpose(self._log)
-        times_s = np.arange(0, logged_s[-1], TICK_S)
-        *position_m, thrusts_n = (np.interp(times_s, logged_s, values) for values in series)
-        reference_m = np.array([self._course.trajectory(time_s) for time_s in times_s])
-        return Flight(reference_m, np.transpose(position_m), thrusts_n, False, None, None, None)
+        times_s = np.arange(logged_s[0], logged_s[-1], TICK_S)
+        positions_m = np.transpose([np.interp(times_s, logged_s, values) for values in series])
+        reference_m = np.array([self._reference(time_s) for time_s in times_s])
+        landed = self._course.ends_in_landing and cause is None
+        return Outcome(cause, mode, Flight(reference_m, positions_m, np.empty(0), landed, None, None, None), times_s[0])

@@ -1,16 +1,16 @@
-"""Between the autopilot's frames and units (north-east-down, forward-right-down, throttle) and the pilot's."""
+"""Between the autopilot's frames (north-east-down, forward-right-down) and Homing's."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from pymavlink.dialects.v20 import common as mavlink
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from homing.flight.mavlink.link import Link
 from homing.flight.mavlink.port import Message
 from homing.flight.trajectory import Array
-from homing.flight.vehicle import GRAVITY_MPS2
+
+_IGNORE_POSITION, _IGNORE_VELOCITY, _IGNORE_ACCELERATION, _IGNORE_YAW = 0b111, 0b111 << 3, 0b111 << 6, 1 << 10
 
 
 class State(NamedTuple):
@@ -41,6 +41,15 @@ class State(NamedTuple):
         w, x, y, z = self.quaternion
         return math.degrees(math.atan2(1 - 2 * (y * y + z * z), 2 * (w * z + x * y))) % 360
 
+    def jump_from_m(self, before: "State") -> Array:
+        """The change of position that the velocities do not explain."""
+        moved_m = (before.velocity_mps + self.velocity_mps) / 2 * (self.time_s - before.time_s)
+        return self.position_m - before.position_m - moved_m
+
+    def turned_from_deg(self, heading_deg: float) -> float:
+        """From 0 to 180."""
+        return abs((self.heading_deg - heading_deg + 180) % 360 - 180)
+
     @property
     def upright(self) -> float:
         """The cosine of the tilt."""
@@ -51,28 +60,32 @@ def east_north_up(north: float, east: float, down: float) -> Array:
     return np.array([east, north, -down])
 
 
-@dataclass(frozen=True)
-class ThrustCurve:
-    """Thrust is a power of the throttle: 1 where the autopilot straightens the motors' curve, and 2 where not.
-
-    The power is that which makes the autopilot's own hover throttle carry the weight.
-    """
-
-    mass_kg: float
-    max_thrust_n: float
-    hover_throttle: float
-    is_boosted: bool  # ArduPilot divides the throttle by the cosine of the tilt, which the pilot has done already
-
-    @property
-    def power(self) -> float:
-        return math.log(self.mass_kg * GRAVITY_MPS2 / self.max_thrust_n) / math.log(self.hover_throttle)
-
-    def throttle(self, thrust_n: float, upright: float) -> float:
-        throttle = (max(thrust_n, 0.0) / self.max_thrust_n) ** (1 / self.power)
-        return min(throttle * (max(upright, 0.1) if self.is_boosted else 1.0), 1.0)
+def position_setpoint(
+    link: Link, time_s: float, motion: Array, heading_deg: float, turning_degps: float = 0.0
+) -> Message:
+    """The rows of `motion` are a position from the autopilot's origin, and perhaps a velocity and an acceleration."""
+    padded = np.zeros((3, 3))
+    padded[: len(motion)] = motion
+    return mavlink.MAVLink_set_position_target_local_ned_message(
+        round(time_s * 1000),
+        *link.target,
+        mavlink.MAV_FRAME_LOCAL_NED,
+        _IGNORE_VELOCITY | _IGNORE_ACCELERATION if len(motion) == 1 else 0,
+        *(padded[:, [1, 0, 2]] * [1, 1, -1]).ravel().tolist(),
+        math.radians((heading_deg + 180) % 360 - 180),
+        math.radians(turning_degps),
+    )
 
 
-def setpoint(link: Link, time_s: float, throttle: float, rates_radps: Array) -> Message:
+def stop_setpoint(link: Link) -> Message:
+    """No velocity and no turning. Unlike a request for a mode, it does nothing once the operator has taken over."""
+    mask = _IGNORE_POSITION | _IGNORE_ACCELERATION | _IGNORE_YAW
+    return mavlink.MAVLink_set_position_target_local_ned_message(
+        0, *link.target, mavlink.MAV_FRAME_LOCAL_NED, mask, *[0.0] * 11
+    )
+
+
+def rate_setpoint(link: Link, time_s: float, throttle: float, rates_radps: Array) -> Message:
     forward, left, up = rates_radps.tolist()
     return mavlink.MAVLink_set_attitude_target_message(
         round(time_s * 1000),

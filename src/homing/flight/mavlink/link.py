@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Self
 
-from pymavlink.dialects.v20 import common as mavlink
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from homing.flight.mavlink.autopilots import AUTOPILOTS, MULTICOPTERS, Mode
 from homing.flight.mavlink.port import OWN_SYSTEM, LinkError, Message, Peer, Port
@@ -25,14 +25,19 @@ _OWN_HEARTBEAT = mavlink.MAVLink_heartbeat_message(
 
 
 class Link:
+    """`latest` has the newest message of each type, and `parameters` those that the autopilot has told."""
+
     def __init__(self, port: Port, heartbeat: Message) -> None:
         self.port, self.now_s = port, port.clock.now_s
         self.target = _sender(heartbeat)
         self.autopilot = AUTOPILOTS[heartbeat.autopilot]
         self.latest: dict[str, Message] = {"HEARTBEAT": heartbeat}
         self.parameters: dict[str, float] = {}
+        self.accepted: set[int] = set()
         self.refused: set[int] = set()
         self.warning: str | None = None
+        self.throttles: deque[float] = deque(maxlen=10)
+        self.heard_s: dict[str, float] = {}
         self._heartbeat_s = self._read_s = self.now_s()
         self._heartbeat_at_request: Message = None
         self._polled_s = self._greeted_s = -math.inf
@@ -96,16 +101,26 @@ class Link:
         counts = (sum(stamps[-1] - each < 1000 * window_s for each in stamps) for stamps in self._stamps_ms.values())
         return min(counts) / window_s
 
+    def require(self, *names: str) -> list[float]:
+        """The values of parameters that cannot be done without."""
+        if missing := [name for name in names if name not in self.parameters]:
+            raise LinkError(f"{self.autopilot.name} did not tell {', '.join(missing)}.")
+        return [self.parameters[name] for name in names]
+
     def command(self, command: int, *arguments: float) -> None:
-        padded = (*arguments, *[0] * (7 - len(arguments)))
-        self.port.send(mavlink.MAVLink_command_long_message(*self.target, command, 0, *padded))
+        self.port.send(self._command_message(command, *arguments))
+
+    def mode_request(self, mode: Mode) -> Message:
+        return self._command_message(
+            mavlink.MAV_CMD_DO_SET_MODE, mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, *mode.arguments
+        )
 
     def ask_for(self, mode: Mode) -> None:
         """At most once for each heartbeat, and only soon after it: since then, the operator may have taken over."""
         if self.latest["HEARTBEAT"] is self._heartbeat_at_request or self.heartbeat_age_s > OLDEST_MODE_S:
             return
         self._heartbeat_at_request = self.latest["HEARTBEAT"]
-        self.command(mavlink.MAV_CMD_DO_SET_MODE, mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, *mode.arguments)
+        self.port.send(self.mode_request(mode))
 
     def update(self) -> None:
         """Wait a moment for news, and take in all that has come."""
@@ -140,6 +155,9 @@ class Link:
             (doing or self.update)()
         return True
 
+    def _command_message(self, command: int, *arguments: float) -> Message:
+        return mavlink.MAVLink_command_long_message(*self.target, command, 0, *arguments, *[0] * (7 - len(arguments)))
+
     def _poll(self) -> None:
         now_s = self.now_s()
         if now_s - self._greeted_s >= 1:
@@ -168,12 +186,15 @@ class Link:
         elif name == "TIMESYNC" and message.tc1 and message.ts1 in self._pings_ns:
             self._clock_offsets_s[message.ts1] = (message.ts1 - message.tc1) / 1e9
         elif name == "PARAM_VALUE" and message.param_id in self.autopilot.parameters:
-            self.parameters[message.param_id] = self.autopilot.decode(message)
-        elif name == "COMMAND_ACK" and message.result not in _CONSENTS and message.target_system in (0, OWN_SYSTEM):
-            self.refused.add(message.command)
+            if math.isfinite(value := self.autopilot.decode(message)):
+                self.parameters[message.param_id] = value
+        elif name == "VFR_HUD":
+            self.throttles.append(message.throttle / 100)
+        elif name == "COMMAND_ACK" and message.target_system in (0, OWN_SYSTEM):
+            (self.accepted if message.result in _CONSENTS else self.refused).add(message.command)
         elif name == "STATUSTEXT" and message.severity <= mavlink.MAV_SEVERITY_WARNING:
             self.warning = message.text.strip()
-        self.latest[name] = message
+        self.latest[name], self.heard_s[name] = message, self.now_s()
 
 
 def _sender(message: Message) -> tuple[int, int]:
