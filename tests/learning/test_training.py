@@ -39,6 +39,7 @@ def test_an_interrupted_run_ends_with_the_same_weights(corpus, tmp_path):
 
     assert next(done for stage, done, _ in steps if stage == "Training") > 1
     assert Model.load(tmp_path / "broken").fingerprint() == unbroken.fingerprint()
+    assert Model.load(tmp_path / "broken").recall == unbroken.recall is not None
     assert not (tmp_path / "broken" / CHECKPOINT_FILE).exists()
     assert (
         train_planner(corpus, replace(CONFIG, seed=1), tmp_path / "other", CPU).fingerprint() != unbroken.fingerprint()
@@ -57,6 +58,15 @@ def test_a_mirror_swaps_sides_and_headings(corpus):
     episode = replace(corpus.episodes[0], text="Left at the bright lamp, then right.", heading_deg=30)
     mirrored = Corpus(corpus.buildings, [episode]).mirrored().episodes[0]
     assert (mirrored.text, mirrored.heading_deg) == ("right at the bright lamp, then left.", 330)
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [("Go up. Wait by the door. ", "Wait by the door."), ("Turn left, and stop", "Turn left, and stop"), ("?", "?")],
+)
+def test_an_instruction_is_cut_to_its_last_sentence(corpus, text, last):
+    cut = Corpus(corpus.buildings, [replace(corpus.episodes[0], text=text)]).last_sentences()
+    assert cut.episodes[0].text == last
 
 
 def test_the_shipped_model_carries_only_generated_data():

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from homing.world.generator.deployment import generate_deployment
 from homing.world.generator.floor_plan import FloorPlan, crossings
 from homing.world.generator.generate import generate
 from homing.world.generator.vocabulary import STYLES, VOCABULARY
@@ -47,3 +48,17 @@ def test_a_style_has_its_own_words_in_the_same_building(style):
     (building, errands), (plain_building, _) = generate(1, 60, style), generate(1, 0)
     assert building.places == plain_building.places
     assert sum(any(word in errand.text for word in STYLES[style]["rooms"].values()) for errand in errands) > 20
+
+
+def test_vague_requests_say_only_how_a_route_ends():
+    whole, vague = (generate(3, 100, goal_only_share=0, vague_share=share)[1] for share in (0, 1))
+    assert np.mean([len(errand.text) for errand in vague]) < 0.6 * np.mean([len(errand.text) for errand in whole])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_deployment_repeats_its_goals_on_routes_that_can_be_walked(seed):
+    building, errands = generate_deployment(seed, 300)
+    assert errands == generate_deployment(seed, 300)[1]
+    assert all(b in building.links[a] for errand in errands for a, b in pairwise(errand.route))
+    assert min(len(errand.route) for errand in errands) > 1
+    assert len({errand.route[-1] for errand in errands}) < len({errand.route for errand in errands})
