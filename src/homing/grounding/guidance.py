@@ -3,17 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
-
 from homing.grounding.linking import Link
 from homing.navigation.memory import Memory
 from homing.navigation.planner.belief import Belief, decide
 from homing.navigation.trips import SUCCESS_RADIUS_M, Decision, Policy
-from homing.world.search import search
 
 Revise = Callable[[Belief], Belief]
-_OWN_STOP_SHARE = 0.5, 0.95
-"""The least and the most that a navigator's own stop is believed, whatever its confidence."""
 _LEAST_NAMED = 0.2
 _BESIDE_WRONG_ODDS = 0.4
 
@@ -30,7 +25,7 @@ def mixed(belief: Belief, link: Link, *, may_lie_ahead: bool) -> Belief:
     for place, chance in linked.items():
         probability[belief.index[place]] += chance
     named = frozenset(place for place, chance in linked.items() if chance >= _LEAST_NAMED)
-    return replace(belief, probability=probability / probability.sum(), named=named, trust=1.0)
+    return replace(belief, probability=probability / probability.sum(), named=named)
 
 
 def without(belief: Belief, wrong: frozenset[str], memory: Memory) -> Belief:
@@ -48,18 +43,9 @@ def second_guessed(own_policy: Policy, revise: Revise, start: str, memory: Memor
     def policy(here: str, must_stop: bool) -> Decision:
         decision = own_policy(here, must_stop)
         if decision.stop:
-            belief = revise(_belief_in(decision, start, memory))
-            if belief.places[belief.probability.argmax()] != decision.route[-1]:
+            belief = revise(Belief.at_stop(decision, start, memory))
+            if belief.is_calibrated or belief.places[belief.probability.argmax()] != decision.route[-1]:
                 return decide(belief, memory, here, must_stop=True)
         return decision
 
     return policy
-
-
-def _belief_in(stop: Decision, start: str, memory: Memory) -> Belief:
-    route_m = search(memory.lengths_m, start).distance_m
-    is_visited = np.array([place in memory.visited for place in route_m])
-    shares = dict(stop.alternatives) | {stop.route[-1]: float(np.clip(stop.confidence, *_OWN_STOP_SHARE))}
-    probability = np.array([shares.get(place, 0.0) for place in route_m])
-    probability += max(1 - probability.sum(), 0.01) * is_visited / len(route_m) + 1e-30
-    return Belief(list(route_m), probability / probability.sum(), is_visited, np.array([*route_m.values()]))

@@ -34,8 +34,6 @@ class Belief:
     route_m: NDArray[np.float64]
     named: frozenset[str] = frozenset()
     """Places that the request names or was corrected to. Being next door to one of these will not do."""
-    trust: float = 1.0
-    """Below 1 when the goal may well be none of these places."""
     is_calibrated: bool = False
     """Recall has turned the network's probabilities into chances of being right on a known map."""
 

@@ -64,8 +64,7 @@ class Planner:
         batch = pack(self.encoder, self._seen_by_network(chart), [text], [[tree]])
         with mixed_precision(self._device) if len(tree.places) > _MOST_PLACES_IN_FLOAT32 else nullcontext():
             logits = self.model.network(batch.to(self._device), already_seen=True)
-        trust = self.model.calibration.instruction_chance(text.embedding)
-        return replace(Belief.from_logits(tree, logits.mean(0)[0]), trust=trust)
+        return Belief.from_logits(tree, logits.mean(0)[0])
 
     def chart(self, memory: Memory) -> Chart:
         chart = self._charts.pop(memory, None)
@@ -92,7 +91,5 @@ class Planner:
             confidence = self.model.calibration.confidence(confidence, explored=explored, recalled=belief.is_calibrated)
         # Alternatives share what is left in proportion to their belief, and never outrank the answer.
         scale = (1 - confidence) / max(1 - stop.confidence, 1e-6)
-        alternatives = tuple(
-            Alternative(place, belief.trust * min(mass * scale, confidence)) for place, mass in stop.alternatives
-        )
-        return replace(stop, confidence=belief.trust * confidence, alternatives=alternatives)
+        alternatives = tuple(Alternative(place, min(mass * scale, confidence)) for place, mass in stop.alternatives)
+        return replace(stop, confidence=confidence, alternatives=alternatives)

@@ -1,1 +1,0 @@
-"""Letting corrections and place names count at once, with no training."""
