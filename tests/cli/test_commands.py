@@ -49,7 +49,10 @@ def test_train_run_and_score(homing, tiny_data, tmp_path):
     assert "lack 68 of 80" in homing(*scoring, "R2R_train.json", fails=True)
 
 
-@pytest.mark.parametrize(("study", "options"), [("navigation", []), ("feedback", ["--splits", 1, "--other"])])
+@pytest.mark.parametrize(
+    ("study", "options"),
+    [("navigation", []), ("feedback", ["--splits", 1, "--condition", 500, "--condition", "vague", "--other"])],
+)
 def test_studies_write_their_reports(homing, tiny_data, tmp_path, study, options):
     episodes = tmp_path / "episodes.json"
     episodes.write_text(json.dumps(json.loads((tiny_data / "annotations/R2R_train.json").read_text())[:20]))
