@@ -72,5 +72,5 @@ def _calibrated(model: AnyModel | None, answers: Answers) -> AnyModel | None:
     return replace(model, calibration=replace(model.calibration, after_recall=(slope, intercept)))
 
 
-def _figures(before: NDArray[np.float64], after: NDArray[np.float64]) -> dict[str, float]:
+def _figures(before: NDArray[np.floating], after: NDArray[np.floating]) -> dict[str, float]:
     return {"count": len(after), "before": float(before.mean()), "after": float(after.mean())}
