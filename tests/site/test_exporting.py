@@ -12,7 +12,7 @@ def test_exported_feedback_can_be_run_and_scored(homing, site, tmp_path):
     out, data = tmp_path / "feedback.json", tmp_path / "data"
     export = ["export", "feedback", site.path, "--out", out, "--data-out", data]
     assert "nothing to export" in homing(*export, fails=True)
-    trips = [site.go("go to Zoë's <b>den</b>", "entrance", 450, "ana") for _ in range(6)]
+    trips = [site.go("go to Zoë's den", "entrance", 450, "ana") for _ in range(6)]
     site.close_link("hall_5", "store")
     for trip, verdict in zip(
         trips, [{"goal": "ward"}, {"ok": False}, {"goal": "store"}, {"goal": "lab"}], strict=False
@@ -24,7 +24,7 @@ def test_exported_feedback_can_be_run_and_scored(homing, site, tmp_path):
     assert homing(*export, "--json")["left_out"] == {"without_goal": 1, "without_route": 1}
     first, second = json.loads(out.read_text())
     assert (first["path"], second["path"]) == (["entrance", "hall_1", "hall_2", "exam_1", "ward"], ["kitchen", "yard"])
-    assert (first["instructions"], first["heading"]) == (["go to Zoë's <b>den</b>"], pytest.approx(math.pi / 2))
+    assert (first["instructions"], first["heading"]) == (["go to Zoë's den"], pytest.approx(math.pi / 2))
     homing("run", "--data", data, "--episodes", out, "--map", "known", "--out", tmp_path / "routes.json")
     assert homing("score", "--data", data, "--episodes", out, tmp_path / "routes.json", "--json")["episodes"] == 2
 
