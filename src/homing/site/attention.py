@@ -35,7 +35,8 @@ def troubles_of(store: Store, count: int) -> list[Trouble]:
     shared, own = names_for(entries, None), {(name_key(e.words), user_key(e.user)) for e in entries if e.user}
     groups: dict[tuple[str, str], list[TroubledStop]] = defaultdict(list)
     for stop in stops:
-        key, user = name_key(stop.words), user_key(stop.user or "")
+        with store.decoding():
+            key, user = name_key(stop.words), user_key(stop.user or "")
         if key not in shared and (key, user) not in own and (user or not stop.is_personal):
             groups[key, user if stop.is_personal else ""].append(stop)
     return [_trouble(group) for group in sorted(groups.values(), key=len, reverse=True)[:count]]

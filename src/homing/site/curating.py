@@ -98,7 +98,8 @@ def _rule(store: Store, key: str, audience: str, naming: Naming) -> TaughtName:
     store.taught.add(key, audience, naming)
     settle(store, key)
     entries = store.taught.under(key)
-    return entries.get(audience) or entries[EVERYONE]
+    with store.decoding():
+        return entries.get(audience) or entries[EVERYONE]
 
 
 def _remove(store: Store, key: str, audiences: list[str], why: str) -> None:
