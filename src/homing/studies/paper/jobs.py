@@ -115,12 +115,14 @@ class Bench:
             Feedback(number, each.request(), stop, "goal", each.goal, memory.route(each.start, each.goal))
             for number, (each, stop) in enumerate(zip(self.splits[scan].deployed, bank.stops, strict=True))
         ]
+        feedback = [
+            replace(each, asked=Stop(place=each.stop, confidence=0, words=each.request.text)) for each in feedback
+        ]
         if trial.site != "recall":
             model = make_candidate(model, model, memory, feedback, trial.site, self.device, silent).model or model
         grounder = Grounder(navigator_of(model, device), Recall(model), lambda place: building.places[place].position)
         for each in feedback:
-            asked = Stop(place=each.stop, confidence=0, words=each.request.text)
-            grounder.learn(replace(each, asked=asked), encode_once(each.request.text).embedding.numpy())
+            grounder.learn(each, encode_once(each.request.text).embedding.numpy())
         return grounder
 
     def _navigator(self, model: AnyModel) -> Navigator:
