@@ -66,7 +66,10 @@ def test_adapting_and_rolling_back(site, duet_folder):
 
 def test_by_default_a_model_must_do_better_on_held_out_routes(site, corridor, monkeypatch):
     for start, goal in permutations(corridor.places, 2):
-        site.feedback(site.go(f"walk from {start} to {goal}", start).id, goal=goal)
+        site.feedback(
+            site.go(f"turn around, walk straight on past {goal[1:]} doors, then turn left and stop", start).id,
+            goal=goal,
+        )
     monkeypatch.setattr(update.Update, "__call__", lambda _, model, *rest: model.copy())
     report = site.adapt()
     assert not report.promoted and report.checks["feedback"]["count"] >= 8
