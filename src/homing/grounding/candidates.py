@@ -20,7 +20,7 @@ _TRAITS = 5
 PHRASE_FEATURES = _TRAITS + len(RELATIONS) + 20
 ROW_FEATURES = (WORD_FEATURES + _TRAITS + 7) + CODE_FEATURES + 5 + (len(SOURCES) + 2) + 3 + GEOMETRY_FEATURES + 4
 _MOST_WITH_A_WORDING, _MOST_UNFIT_WITH_A_WORDING, _MOST_NUMBERED = 16, 3, 24
-_LEAST_FIT = 0.5
+_MOST_HAVING, _LEAST_FIT = 32, 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ class Candidates(NamedTuple):
 
     labels: list[Label]
     rows: Floats  # [row, ROW_FEATURES]
-    distances_m: Floats  # [row, 2]: from the start, and from the landmark
+    distances: Floats  # [row, 2]: the place's rank by nearness to the start, and metres from the landmark
     phrase: Floats  # [PHRASE_FEATURES]
     are_of_its_kind: list[bool]
     any_will_do: bool
@@ -82,12 +82,12 @@ def find_candidates(query: Query, gazetteer: Gazetteer, indexes: Sequence[LabelI
     floors = layout.floors_meant(phrase, query.language, query.start)
     number = floor_number(phrase.floor_words, query.language) if phrase.floor else None
     having = _having(phrase.thing, query.language, gazetteer)
-    away_m = layout.reach(query.start).distance_m
+    nearness = layout.nearness(query.start)
     geometry = cache(lambda place: layout.geometry(place, query.landmarks) if query.landmarks else _NOWHERE)
 
     def unlikeliness(label: Label) -> tuple[bool, float]:
         is_elsewhere = floors is not None and layout.floors.get(label.place) not in floors
-        return is_elsewhere, away_m.get(label.place, FAR_M)
+        return is_elsewhere, nearness.get(label.place, FAR_M)
 
     found: dict[Label, LabelIndex] = {}
     around = [*layout.around(query.landmarks[0] if query.landmarks else ()), *having]
@@ -118,7 +118,9 @@ def find_candidates(query: Query, gazetteer: Gazetteer, indexes: Sequence[LabelI
     for label in labels:
         own, is_blank = label.name, label.source == "blank"
         whole_likeness = _NO_LIKENESS if is_blank else as_a_whole(own.wording)
-        floor = layout.floors.get(label.place)
+        is_on_floor = None if floors is None else layout.floors.get(label.place) in floors
+        if number is not None and (levels := [code for code in own.codes if len(code) == 2 and code[0] == "l"]):
+            is_on_floor = ("l", str(number)) in levels  # as in L2_lab, on a map that has no other sign of floors
         rows.append(
             [
                 *(_NO_LIKENESS if is_blank else head.compared[own.wording]),
@@ -129,20 +131,20 @@ def find_candidates(query: Query, gazetteer: Gazetteer, indexes: Sequence[LabelI
                 *(label.source == source for source in SOURCES),
                 label.place in gazetteer.named,
                 0 if is_blank else math.log(len(found[label].with_wording[own.wording])) / 3,
-                floors is not None and floor in floors,
-                floors is not None and floor not in floors,
+                is_on_floor is True,
+                is_on_floor is False,
                 number is not None and any(str(number) in code for code in own.codes),
                 *geometry(label.place)[0],
                 *having.get(label.place, (0, 0, 0)),
                 label.place in gazetteer.things.at_place,
             ]
         )
-    distances_m = [(away_m.get(label.place, FAR_M), geometry(label.place)[1]) for label in labels]
+    distances = [(nearness.get(label.place, FAR_M), geometry(label.place)[1]) for label in labels]
     features = _phrase_features(query, head, gazetteer, has_floor=floors is not None)
     return Candidates(
         labels,
         np.array(rows, np.float32).reshape(len(rows), ROW_FEATURES),
-        np.array(distances_m, np.float32).reshape(len(rows), 2),
+        np.array(distances, np.float32).reshape(len(rows), 2),
         np.array(features, np.float32),
         [label.source != "blank" and head.fit(label.name.wording)[1] > _LEAST_FIT for label in labels],
         phrase.is_nearest or features[_TRAITS - 1] > _LEAST_FIT,
@@ -161,14 +163,14 @@ def _agreement(said: Name, own: Name) -> int:
 
 
 def _having(thing: str, language: str, gazetteer: Gazetteer) -> dict[str, list[float]]:
-    """How well the best of each place's things fits the one that was said."""
+    """How well the best of each place's things and names fits the one that was said."""
     if not thing:
         return {}
-    said, index = _Said(thing, language, gazetteer), gazetteer.things
-    said.compare(dict.fromkeys(said.like_in(index), index))
+    said, indexes = _Said(thing, language, gazetteer), [gazetteer.things, gazetteer.names]
+    said.compare({wording: index for index in indexes for wording in said.like_in(index)})
     having: dict[str, list[float]] = {}
-    for wording in sorted(said.compared, key=lambda wording: -sum(said.fit(wording)))[:4]:
-        for label in index.with_wording[wording][: 2 * _MOST_WITH_A_WORDING]:
+    for wording in sorted(said.compared, key=lambda wording: -sum(said.fit(wording)))[:5]:
+        for label in (each for index in indexes for each in index.with_wording.get(wording, [])[:_MOST_HAVING]):
             having.setdefault(label.place, said.fit(wording))
     return having
 

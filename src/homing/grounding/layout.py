@@ -14,7 +14,7 @@ from homing.world.building import STOREY_HEIGHT_M, Building
 from homing.world.search import Reach, search
 
 GEOMETRY_FEATURES = 12
-FAR_M = 1e4
+FAR_M = 1e6
 _AROUND_M, _PLACES_AROUND = 45.0, 20
 _GROUND_NAMES = frozenset({"g", "gf", "ground", "eg", "rdc", "pb", "pt"})
 _SIGNED_NUMBER = re.compile(r"(-|minus |menos |moins |meno |\b(?:b|ug|basement) ?|地下)?(\d+)", re.IGNORECASE)
@@ -26,7 +26,7 @@ class Layout:
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self.reach = lru_cache(8)(self._reach)
+        self.reach, self.nearness = lru_cache(8)(self._reach), lru_cache(8)(self._nearness)
 
     @cached_property
     def floors(self) -> dict[str, Floor]:
@@ -86,6 +86,10 @@ class Layout:
             *between,
         ]
         return features, FAR_M if place == landmark else apart_m
+
+    def _nearness(self, start: str) -> dict[str, int]:
+        """Each reachable place's rank. No two tie, so one of two toilets that are as far is still the nearest."""
+        return {place: rank for rank, place in enumerate(self.reach(start).distance_m)}
 
     def _reach(self, start: str) -> Reach:
         return search(self._memory.lengths_m, start)

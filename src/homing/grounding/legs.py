@@ -104,10 +104,17 @@ class Leg:
         route = reach.route_to(place) if is_reached else [here]
         return Decision(route, stop=True), Outcome(stop, grounds, self._link, is_cut_off=not is_reached)
 
+    def _is_new_to_a_named_map(self) -> bool:
+        """Such words are somebody's name for a place, however much they sound like a thing: "the fishbowl"."""
+        gazetteer, phrase = self.look_up()[0], self.query.phrase
+        stems = gazetteer.lexicon.name(phrase.text, self.query.language).wording.stems
+        return bool(gazetteer.named) and phrase.head == phrase.text and not gazetteer.seen_stems.issuperset(stems)
+
     def _stop(self, place: str, confidence: float, alternatives: tuple[Alternative, ...]) -> Stop:
         phrase, link = self.query.phrase, self._link
         depends_on_start = phrase.is_nearest or phrase.floor in _START_DEPENDENT_FLOORS or self.query.route_share > 0.5
-        is_name = bool(phrase.text) and link.described < 0.5 and not (depends_on_start or phrase.alternatives)
+        is_described = link.described >= 0.5 and not self._is_new_to_a_named_map()
+        is_name = bool(phrase.text) and not (is_described or depends_on_start or phrase.alternatives)
         label = link.labels.get(place) if link.chances.get(place, 0) > 0.5 else None
         return Stop(
             place=place,

@@ -53,7 +53,8 @@ class Wording:
     """Those of the whole, if it is catalogued."""
     joined: str
     sound: str
-    initials: frozenset[str]
+    initials: dict[str, range]
+    """Of each run of its words, and which words those are."""
 
 
 @dataclass(frozen=True)
@@ -116,8 +117,9 @@ class Lexicon:
             for at in range(len(stems) - length + 1):
                 if kinds := by_phrase.get("".join(stems[at : at + length])):
                     word_kinds[at : at + length] = [frozenset(kinds)] * length
-        heavy = [word for word in words if word not in _UNSAID_IN_INITIALS]
-        initials = {stem("".join(word[0] for word in each)) for each in (words, heavy, heavy[:-1]) if len(each) > 1}
+        heavy = [at for at, word in enumerate(words) if word not in _UNSAID_IN_INITIALS]
+        runs = [heavy[at : at + length] for length in range(2, 6) for at in range(min(len(heavy), 8) - length + 1)]
+        initials = {stem("".join(words[at][0] for at in run)): range(run[0], run[-1] + 1) for run in runs}
         return Wording(
             gist,
             stems,
@@ -127,5 +129,5 @@ class Lexicon:
             frozenset(by_phrase.get("".join(stems), ())),
             stem("".join(words)),
             sound("".join(words)),
-            frozenset(initials),
+            initials,
         )

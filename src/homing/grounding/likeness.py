@@ -9,7 +9,7 @@ from rapidfuzz.fuzz import ratio
 from homing.grounding.lexicon import Wording
 from homing.language.codes import Agreement, Code, agreement
 
-_SAME, _SAME_KIND, _SWAPPED, _MISSPELT, _WITHIN, _SHORTENED, _OTHER_WORD, _UNMATCHED = range(8)
+_SAME, _SAME_KIND, _SWAPPED, _MISSPELT, _WITHIN, _INITIALS, _SHORTENED, _OTHER_WORD, _UNMATCHED = range(9)
 """What a word may have on the other side. `_OTHER_WORD` is a real word that is a letter or two away."""
 WORD_FEATURES = 2 * (_UNMATCHED + 4) + 8
 CODE_FEATURES = len(Agreement) + 3
@@ -22,6 +22,8 @@ def word_likeness(said: Wording, own: Wording) -> list[float]:
     ]
     said_matches = [min(row, default=_UNMATCHED) for row in pairs]
     own_matches = [min((row[at] for row in pairs), default=_UNMATCHED) for at in range(len(own.stems))]
+    _match_initials(said, own, said_matches, own_matches)
+    _match_initials(own, said, own_matches, said_matches)
     shared = [word for word in said.stems if word in own.stems]
     return [
         *_coverage(said, own, said_matches),
@@ -30,8 +32,8 @@ def word_likeness(said: Wording, own: Wording) -> list[float]:
         ratio(said.joined, own.joined) / 100,
         ratio(said.sound, own.sound) / 100,
         len(said.sound) > 2 and said.sound == own.sound,
-        not own.initials.isdisjoint(said.stems) or said.joined in own.initials,
-        not said.initials.isdisjoint(own.stems) or own.joined in said.initials,
+        own.stems[-1:] == said.stems[-1:],
+        any(word in said.stems for word in own.stems[-1:]),
         shared != [word for word in own.stems if word in shared],
         not said.kinds.isdisjoint(own.kinds),
     ]
@@ -49,6 +51,14 @@ def code_likeness(said: Sequence[Code], own: Sequence[Code]) -> list[float]:
     if best:
         features[max(best)] = 1
     return [*features, bool(said) and not own, bool(own) and not said, Agreement.DIFFERENT in best]
+
+
+def _match_initials(short: Wording, long: Wording, short_matches: list[int], long_matches: list[int]) -> None:
+    for at, word in enumerate(short.stems):
+        if short_matches[at] > _INITIALS and (spelt := long.initials.get(word)):
+            short_matches[at] = _INITIALS
+            for each in spelt:
+                long_matches[each] = min(long_matches[each], _INITIALS)
 
 
 def _coverage(wording: Wording, other: Wording, matches: list[int]) -> list[float]:
@@ -78,7 +88,9 @@ def _match(word: str, other: str, is_real: bool) -> int:
         return _OTHER_WORD if is_real else _SWAPPED if set(word) == set(other) else _MISSPELT
     if len(short) > 3 and len(long) > len(short) + 2 and short in long and not long.startswith(short):
         return _WITHIN
-    is_shortened = long.startswith(short) or (short[0] == long[0] and set(short[1:]).isdisjoint("aeiou"))
+    is_shortened = long.startswith(short) or (
+        len(short) > 2 and short[0] == long[0] and set(short[1:]).isdisjoint("aeiou")
+    )
     if len(short) > 1 and is_shortened and LCSseq.similarity(short, long) == len(short):
         return _SHORTENED
     return _UNMATCHED

@@ -8,7 +8,7 @@ from homing.grounding.candidates import PHRASE_FEATURES, ROW_FEATURES
 NONE, DESCRIBED = -2, -1
 """The last two outcomes. A place that is described, and not named, is the navigator's to find."""
 _UNLIKELY = -1e4
-_AS_NEAR_M = 0.3
+_AS_NEAR = 0.3
 
 
 class LinkerNetwork(nn.Module):
@@ -23,14 +23,14 @@ class LinkerNetwork(nn.Module):
         self.score = nn.Sequential(nn.GELU(), nn.Linear(width, 1))
         self.otherwise = nn.Sequential(nn.Linear(width + PHRASE_FEATURES + 1, width), nn.GELU(), nn.Linear(width, 2))
 
-    def forward(self, rows: Tensor, distances_m: Tensor, phrase: Tensor, is_row: Tensor) -> Tensor:
+    def forward(self, rows: Tensor, distances: Tensor, phrase: Tensor, is_row: Tensor) -> Tensor:
         """Logits [batch, row + 2]. Each row is judged alone, and then beside the others that fit."""
         states = self.rows(torch.cat([rows, phrase[:, None].expand(-1, rows.shape[1], -1)], -1))
         fit = self.fit(states)[..., 0].masked_fill(~is_row, _UNLIKELY)
         best = fit.amax(1, keepdim=True)
         share, beside_best = fit.softmax(1), (fit - best).exp()
-        lead_m = distances_m[:, :, None] - distances_m[:, None]  # [batch, row, other, 2]
-        nearer = torch.einsum("brod,bo->brd", (lead_m > _AS_NEAR_M).float(), beside_best)
+        lead = distances[:, :, None] - distances[:, None]  # [batch, row, other, 2]
+        nearer = torch.einsum("brod,bo->brd", (lead > _AS_NEAR).float(), beside_best)
         standing = torch.cat([torch.stack([share, beside_best], -1), nearer.clamp(max=1), nearer.log1p()], -1)
         summary = torch.einsum("br,brw->bw", share * is_row, states)
         revision = self.score(self.own(states) + self.among_others(standing) + self.all(summary)[:, None])

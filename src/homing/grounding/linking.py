@@ -114,8 +114,8 @@ class Linker:
     def _judge(self, candidates: Candidates, masks: list[list[bool]]) -> list[list[float]]:
         """The chance of each row, and of the two other outcomes, among the rows that each mask allows."""
         count = 1 if masks[0] == masks[1] else 2
-        rows, distances_m = (np.pad(each, [(0, 1), (0, 0)]) for each in (candidates.rows, candidates.distances_m))
-        inputs = (torch.from_numpy(each).expand(count, *each.shape) for each in (rows, distances_m, candidates.phrase))
+        rows, distances = (np.pad(each, [(0, 1), (0, 0)]) for each in (candidates.rows, candidates.distances))
+        inputs = (torch.from_numpy(each).expand(count, *each.shape) for each in (rows, distances, candidates.phrase))
         is_row = torch.tensor([[*mask, False] for mask in masks[:count]])
         return self._network(*inputs, is_row).softmax(1).tolist() * (2 // count)
 

@@ -21,7 +21,9 @@ from homing.language.text import UNSPACED, terms
 DEPTHS = 3
 COUNTS = 5
 """The reader also counts the stops, as a check on its tags: none, one, two, three or more."""
-_WORD = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+|\S")
+_WORD = re.compile(
+    rf"(?P<unspaced>[{UNSPACED}]+)|[0-9]+(?:[.:][0-9]+)+|(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+|\S"
+)
 
 
 class Sentence(NamedTuple):

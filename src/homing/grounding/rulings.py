@@ -49,7 +49,7 @@ class Rulings:
             elif each.goal in wrong:
                 continue
             elif each.asked is None or each.asked.kind != "name":
-                if is_repeat:
+                if is_repeat or (each.asked is None and stop_index == 0):
                     return Ruling(each.goal, frozenset(wrong))
             elif each.goal in each.asked.called:
                 if is_repeat:

@@ -26,6 +26,8 @@ SOUNDS_LIKE = {
     **{"oh": "0", "won": "1", "to": "2", "too": "2", "tree": "3", "for": "4", "fore": "4", "ate": "8"},
     **{"ay": "a", "eh": "a", "be": "b", "bee": "b", "see": "c", "sea": "c", "dee": "d", "gee": "g", "kay": "k"},
 }
+LETTER_SOUNDS = {"eye": "i", "em": "m", "en": "n", "are": "r", "you": "u", "pee": "p", "tea": "t", "ex": "x", "ee": "e"}
+"""Too common as words to be taken for letters, unless the name is nothing else."""
 
 
 class Agreement(IntEnum):
@@ -50,10 +52,15 @@ def words_and_codes(text: str, language: str = "en") -> tuple[tuple[str, ...], t
         run = list(group)
         if not is_run:
             words += run
-        elif any(map(str.isdigit, run)):
-            codes.append(tuple(run))
         else:
-            words.append("".join(run))
+            run = [
+                joined
+                for is_digit, each in groupby(run, str.isdigit)
+                for joined in (each if is_digit else ["".join(each)])
+            ]
+            code = tuple(part for part in run if _is_atom(part)) if any(map(str.isdigit, run)) else ()
+            words += [part for part in run if part not in code]
+            codes += [code] if code else []
     return tuple(words), tuple(codes)
 
 
@@ -100,11 +107,14 @@ def _heard(parts: list[str]) -> list[str]:
     """Words that only sound like digits and letters count as such in a number, or where the name ends with them."""
     if parts[:1] == ["a"] and not all(_is_atom(part) or part in SOUNDS_LIKE for part in parts):
         parts = parts[1:]
+    name = parts[1:] if parts[:1] == ["the"] else parts
+    if len(name) > 1 and all(_is_atom(part) or part in SOUNDS_LIKE or part in LETTER_SOUNDS for part in name):
+        parts = [(SOUNDS_LIKE | LETTER_SOUNDS).get(part, part) for part in name]
     heard: list[str] = []
     spoken = {*SOUNDS_LIKE, *_SEPARATORS, *_REPEATS}
     runs = [(is_run, list(run)) for is_run, run in groupby(parts, lambda part: _is_atom(part) or part in spoken)]
     for number, (is_run, run) in enumerate(runs, 1):
-        ends_a_name = number == len(runs) > 1 and run[-1] in SOUNDS_LIKE and run != ["tree"]
+        ends_a_name = number == len(runs) > 1 and not SOUNDS_LIKE.keys().isdisjoint(run) and run != ["tree"]
         if not is_run or not (ends_a_name or any(map(str.isdigit, run))):
             heard += run
             continue

@@ -104,13 +104,15 @@ class MadeUp:
         hall_id, room_id = rng.choice([("wp{}", "wp{}"), ("c{}", "r{}"), ("hall_{}", ""), ("{}", "{}"), ("n{}", "")])
         first_id, floor_style = rng.choice([0, 1, 100, 1100]), rng.choice(["{}", "{}", "L{}", "Level {}", ""])
         places, links, halls = {}, [], {}
+        self.has_hidden_ids = bool(room_id) and rng.random() < 0.3
 
         def add(place_id: str, spot: complex, floor: int, name: str | None, things: list[str]) -> None:
             number = floor + self.lowest_floor
             said = number if floor_style == "{}" or number < 1 else floor_style.format(number)
             position = spot.real, spot.imag, floor * _STOREY_M
             label = None if self.lowest_floor == 1 and not floor_style else said
-            places[place_id] = Place(place_id, position, name, label, tuple(map(View, things)))
+            views = tuple(map(View, things))
+            places[place_id] = Place(place_id, position, name, label, views, has_generated_id=self.has_hidden_ids)
 
         for floor in range(self.floor_count):
             spot = 0j

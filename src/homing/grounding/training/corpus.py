@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from homing.grounding.gazetteer import texts_of
@@ -10,11 +10,12 @@ from homing.grounding.reading import LANGUAGES
 from homing.grounding.spellings import Spellings
 from homing.grounding.taught import TaughtName
 from homing.grounding.training.buildings import MadeUp
-from homing.grounding.training.kinds import FOLDS
+from homing.grounding.training.kinds import FOLDS, kind_facts
 from homing.grounding.training.mentions import Mention
-from homing.grounding.training.patterns import Patterns, plain, read_text
+from homing.grounding.training.patterns import Patterns, Piece, plain, read_text
 from homing.grounding.training.public import clinc_examples, huric_examples
-from homing.grounding.training.requests import Example, gibberish, make_request, teach_phrases
+from homing.grounding.training.requests import Example, catalogue_requests, gibberish, make_request, teach_phrases
+from homing.language.text import stem, terms
 from homing.navigation.memory import Memory
 from homing.world.generator.generate import generate
 
@@ -69,6 +70,12 @@ def made_up_scenes(
         )
 
 
+def catalogue_scene(languages: Sequence[str], share: float) -> Scene:
+    rng = random.Random(0)
+    examples = (each for language in languages for each in catalogue_requests(Patterns(language, rng), rng))
+    return Scene([each for each in examples if rng.random() < share])
+
+
 def generated_scenes(count: int, seed: int) -> Iterator[Scene]:
     """The planner's own buildings and instructions, and requests there for names that they do not have."""
     rng = random.Random(seed)
@@ -88,19 +95,26 @@ def generated_scenes(count: int, seed: int) -> Iterator[Scene]:
             )
             for text, route, _ in errands
         ]
+        if rng.random() < 0.5:  # as in scans, whose ids are hashes
+            building = building.with_places(replace(each, has_generated_id=True) for each in building.places.values())
         memory = Memory.of(building)
         yield Scene(examples, memory, goals=[errand.route[-1] for errand in errands])
-        yield Scene([_unknown_name(patterns, rng, errands[0].route[0]) for _ in range(8)], memory, fold=number % FOLDS)
+        yield Scene([_unknown_name(patterns, rng, memory) for _ in range(10)], memory, fold=number % FOLDS)
 
 
-def _unknown_name(patterns: Patterns, rng: random.Random, start: str) -> Example:
-    names = read_text("en")
+def _unknown_name(patterns: Patterns, rng: random.Random, memory: Memory) -> Example:
+    names, start = read_text("en"), rng.choice(list(memory.visited))
+    kinds = [[Piece(f"the {facts['names'][0]}", "head")] for facts in rng.sample(list(kind_facts().values()), 8)]
+    words = Spellings(text for _, text, _ in texts_of(memory)).words
+    has_few_views = len(memory.visited[start].place.views) < 12  # captions miss much that is there
+    absent = [each for each in kinds if has_few_views and words.isdisjoint(map(stem, terms(plain(each))))]
     pieces = rng.choice(
         [
             patterns.fill("owned", owner=rng.choice(names["first_names"] + names["surnames"])),
             patterns.fill("called", name=rng.choice(names["nicknames"] + names["proper_names"])),
             patterns.fill("room", code=str(rng.randint(300, 999))),
             patterns.fill("personal"),
+            *absent[:4],
         ]
     )
     example = Example.unmarked("go to ", "go", stops={1: Mention(pieces, {})}, stop_count=1, start=start)

@@ -11,7 +11,7 @@ from rapidfuzz import process
 from homing.grounding.training.buildings import MadeUp, Person, Room
 from homing.grounding.training.kinds import bare, fold_of, kind_facts, kinds_called, phrases_of, with_article
 from homing.grounding.training.patterns import Patterns, Piece, Pieces, read_text
-from homing.grounding.training.spelling import as_said, misheard, other_code, other_surname
+from homing.grounding.training.spelling import as_said, misheard, other_code, other_surname, spelt_out
 from homing.language.codes import Agreement, agreement, words_and_codes
 from homing.language.text import folded, name_key, spaced
 
@@ -52,7 +52,7 @@ class Heads:
         ways += [lambda: self._owned(room.owner)] * 8 if room.owner else []  # type: ignore[arg-type]
         ways += [lambda: self._called(room.proper, room)] * 5 * bool(room.proper)
         ways += [lambda: self._modified(room, room.modifier)] * 3 * (bool(room.modifier) and self._is_native)
-        ways += [lambda: self._initials(room)] * (len(room.name.split()) > 2)
+        ways += [lambda: self._initials(room)] * (len(room.name.split()) > 1 + (rng.random() < 0.7))
         ways += [lambda: self.thing(rng.choice(room.things))] * bool(room.things)
         if not ways or (rng.random() < 0.02 and not room.is_taught):
             return Head([Piece(spaced(room.id), "head")], lambda other: other.id == room.id)
@@ -73,7 +73,8 @@ class Heads:
                 return self._owned(Person(title, _most_alike(first, names["first_names"]), last), in_full=True)
             return self._owned(Person(title, first, other) if last else Person(title, other, ""))
         if room.proper:
-            return self._called(_most_alike(room.proper, names["proper_names"] + names["nicknames"]), room)
+            alike = _most_alike(room.proper, names["proper_names"] + names["nicknames"])
+            return self._called(alike, room)
         if room.name and (manner := rng.random()) < 0.6:
             if manner < 0.1:
                 return self._numbered(room, str(rng.randint(1, 12)))
@@ -108,7 +109,12 @@ class Heads:
         if not needs:
             return None
         need = self._rng.choice([each for each in needs if fold_of(each) == self._building.fold] or needs)
-        return replace(self.kind(kind, phrase=need), pieces=[Piece(need, "head")], name="")
+        return replace(
+            self.kind(kind, phrase=need),
+            pieces=[Piece(need, "head")],
+            name="",
+            any_will_do=not kind_facts()[kind].get("is_numbered"),
+        )
 
     def kind(self, kind: str, room: Room | None = None, phrase: str = "") -> Head:
         rng, facts, names = self._rng, kind_facts(), self._names(kind)
@@ -122,8 +128,13 @@ class Heads:
             plainness = 0.2 * (not (other.modifier or other.code or other.proper or other.owner))
             if key == name_key(other.name):
                 return _BY_ITS_NAME + plainness
+            own = name_key(other.name)
+            if f" {own}".endswith(f" {key}"):  # "the shop" for the gift shop
+                return _OF_THE_KIND + 0.5
             if kinds & other.kinds:
                 return _OF_THE_KIND + plainness
+            if own and facts[kind].get("is_thing") and key.endswith(f" {own}"):  # "the side table" for the table
+                return _OF_THE_KIND
             if any(
                 key == name_key(each) or kinds & kinds_called(each, self._building.language) for each in other.things
             ):
@@ -134,7 +145,9 @@ class Heads:
         is_thing = facts[kind].get("is_thing", False)
         if own and self._language == "en" and rng.random() < 0.08:
             pieces = [Piece(f"the {misheard(name, rng)}", "head")]
-        elif rng.random() < 0.12:
+        elif name.isupper() and name.isalpha() and self._language == "en" and rng.random() < 0.2:
+            pieces = [Piece(f"the {spelt_out(name, rng)}", "head")]
+        elif rng.random() < (0.25 if is_thing else 0.12):
             pieces = self._patterns.fill("looking" if is_thing else "padded", name=name)
         return Head(pieces, fit, name, facts[kind].get("any_will_do", False), is_thing)
 
@@ -193,6 +206,9 @@ class Heads:
             if kind
             else self._patterns.fill("room", code=said)
         )
+        if kind and re.fullmatch("[1-9]", code) and "nth" in self._patterns.lists and rng.random() < 0.12:
+            ordinal = self._patterns.expand(self._patterns.lists["ordinals"][int(code[0]) - 1])
+            pieces = self._patterns.fill("nth", name=kind.name, ordinal=ordinal)
 
         def fit(other: Room) -> float:
             is_kind = kind is None or kind.fit(other) >= _IN_ITS_STEAD

@@ -31,7 +31,7 @@ class Case(NamedTuple):
     """Rows are padded to few lengths."""
 
     rows: Tensor
-    distances_m: Tensor
+    distances: Tensor
     phrase: Tensor
     is_row: Tensor
     credit: Tensor  # [outcome, row + 2]: what each answer is worth, if that is the true outcome
@@ -102,12 +102,18 @@ def _questions(scene: Scene, lessons: Iterator[Lesson], reader: Reader, rng: ran
                 reading = reader.interpret(sentence, [scene.names])
             for phrase in reading.stops[-1:]:
                 query = Query(phrase=phrase, start=example.start, route_share=reading.route_share)
-                yield _Question(query, {scene.goals[number]: 1.0}, is_navigable=True)
+                goal = scene.goals[number]
+                is_named = scene.memory and scene.memory.visited[goal].place.name and example.intent == "go"
+                yield _Question(query, {goal: 1.0}, is_navigable=not is_named)
         marks = marks_of(example, sentence.words)
         for stop, mention in example.stops.items():
             phrase = Phrase.of(
                 sentence.text, sentence.words, {at: mark.role for at, mark in enumerate(marks) if mark.stop == stop}
             )
+            if phrase.head == phrase.text and example.intent == "go" and rng.random() < _UNPARSED_SHARE:
+                start = max(sentence.text.find(phrase.text), 0)
+                text = " ".join([*sentence.text[:start].split()[-rng.randint(1, 3) :], phrase.text])
+                phrase = replace(phrase, text=text, head=text)  # with words that the reader should have left out
             query = Query(
                 phrase=phrase,
                 start=example.start,
@@ -146,7 +152,7 @@ def _gists(scene: Scene, questions: Sequence[_Question], lexicon: Lexicon) -> It
 
 
 def _case(linker: Linker, question: _Question) -> Case:
-    labels, rows, distances_m, phrase, *_ = linker.candidates(question.query)
+    labels, rows, distances, phrase, *_ = linker.candidates(question.query)
     size = (len(labels) // _ROW_STEP + 1) * _ROW_STEP
     places = np.array([label.place for label in labels] + [""] * (size + 2 - len(labels)))
     credit, weights = np.zeros((_MOST_OUTCOMES + 1, size + 2), np.float16), np.zeros(_MOST_OUTCOMES + 1, np.float32)
@@ -158,7 +164,7 @@ def _case(linker: Linker, question: _Question) -> Case:
     padding = [(0, size - len(labels)), (0, 0)]
     arrays = (
         np.pad(rows, padding).astype(np.float16),
-        np.pad(distances_m, padding),
+        np.pad(distances, padding),
         phrase,
         np.arange(size) < len(labels),
     )

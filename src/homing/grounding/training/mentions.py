@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from homing.grounding.training.buildings import MadeUp, Room
 from homing.grounding.training.heads import Head, Heads
-from homing.grounding.training.patterns import Patterns, Piece, Pieces, in_role, plain
+from homing.grounding.training.patterns import Patterns, Piece, Pieces, Slot, in_role, plain
 from homing.world.search import search
 
 _AS_NEAR_M = 1.0
@@ -24,16 +24,18 @@ class Mentions:
     def __init__(self, building: MadeUp, patterns: Patterns, rng: random.Random, start: str) -> None:
         self._building, self._patterns, self._rng = building, patterns, rng
         self.heads, self._rooms = Heads(building, patterns, rng), building.rooms
-        self._away_m = search(building.memory.lengths_m, start).distance_m
+        self._nearness = {place: rank for rank, place in enumerate(search(building.memory.lengths_m, start).distance_m)}
         self._start_floor = round(building.memory.positions[start][2] / 3.5)
         self._ways: dict[Callable[[Room], Mention], float] = {
-            **{self.simple: 50, self._missing: 17, self._on_a_floor: 7, self._nearest: 4, self._by_landmark: 8},
-            **{
-                self._outside: 2.5,
-                self._within: 14 if building.has_objects else 2.5,
-                self._by_thing: 6,
-                self._inside: 1,
-            },
+            self.simple: 50,
+            self._missing: 13,
+            self._on_a_floor: 7,
+            self._nearest: 4,
+            self._by_landmark: 8,
+            self._outside: 1,
+            self._within: 14 if building.has_objects else 2.5,
+            self._by_thing: 7,
+            self._inside: 1,
         }
 
     def any(self) -> Mention:
@@ -45,7 +47,7 @@ class Mentions:
 
     def need(self) -> Mention:
         rng, kinds = self._rng, sorted(self._rng.choice(self._rooms).kinds)
-        head = self.heads.need(rng.choice(kinds if kinds and rng.random() < 0.8 else self._building.kinds_here()))
+        head = self.heads.need(rng.choice(kinds if kinds and rng.random() < 0.9 else self._building.kinds_here()))
         return self._alone(head) if head else self.need()
 
     def renumbered(self) -> tuple[Mention, str, str] | None:
@@ -54,6 +56,16 @@ class Mentions:
             return None
         head, code, wrong = self.heads.halves(self._rng.choice(rooms))
         return self._alone(head), code, wrong
+
+    def spot(self) -> Mention:
+        """One that is said with no place's name of its own: "outside the lab", "opposite the lift"."""
+        room = self._rng.choice(self._rooms)
+        return self._outside(room) if self._rng.random() < 0.7 else self._by_landmark(room, headless=True)
+
+    def door(self) -> Mention:
+        """The words for a room, where the spot outside it is meant."""
+        mention = self._outside(self._rng.choice(self._rooms))
+        return replace(mention, pieces=in_role((each for each in mention.pieces if each.role == "landmark"), "head"))
 
     def floor_apart(self) -> tuple[Mention, Pieces]:
         """A stop, and the words for its floor."""
@@ -73,8 +85,7 @@ class Mentions:
         least = min(best, 1.5 if nearest and head.any_will_do else 2) if nearest or head.any_will_do else best
         meant = [room for room, fit in fits.items() if fit >= least]
         if meant and (nearest or head.any_will_do):
-            least_m = min(self._away_m[room.id] for room in meant)
-            meant = [room for room in meant if self._away_m[room.id] < least_m + 0.3][:1]
+            meant = [min(meant, key=lambda room: self._nearness[room.id])]
         return _shared(meant, 1 - head.doubt)
 
     def _truth_on(self, head: Head, floors: set[int]) -> dict[str, float]:
@@ -109,6 +120,17 @@ class Mentions:
         pieces = self._patterns.fill("on_floor", "skip", floor=self._floor_words(floor), **slots)
         return Mention(pieces, self._truth_on(head, {floor}))
 
+    def _kind_of(self, room: Room) -> Head:
+        """Now and then with its floor."""
+        head = self.heads.of(room, loosely=self._rng.random() < 0.9)
+        if self._rng.random() < 0.8 or not head.name:
+            return head
+        slots = {"head": head.pieces, "name": [Piece(head.name, "head")], "floor": self._floor_words(room.floor)}
+        pieces = self._patterns.fill("on_floor", "skip", **slots)
+        if room.floor != self._start_floor and self._building.floor_count == 2:
+            pieces = self._patterns.fill("upstairs" if room.floor else "downstairs", "skip", **slots)
+        return replace(head, pieces=pieces, fit=lambda other: head.fit(other) * (other.floor == room.floor))
+
     def _nearest(self, room: Room) -> Mention:
         head = self.heads.of(room, loosely=True) if self._rng.random() < 0.85 else self.heads.absent()
         if not head.name:
@@ -131,7 +153,7 @@ class Mentions:
         spot = room.floor, room.slot + slots, room.side * side
         return [each for each in self._rooms if (each.floor, each.slot, each.side) == spot and not each.is_taught]
 
-    def _by_landmark(self, room: Room) -> Mention:
+    def _by_landmark(self, room: Room, *, headless: bool = False) -> Mention:
         rng = self._rng
         relation = rng.choice(["next_to"] * 4 + ["opposite"] * 2 + ["between"] * 2 + ["beside"])
         step = rng.choice([-1, 1])
@@ -146,7 +168,7 @@ class Mentions:
         lying, marks = [] if self._building.has_objects else lying, [landmarks, others][: 1 + (relation == "between")]
         found = tuple(tuple(each.id for each in mark) for mark in marks) if all(marks) else ()
         slots = {"landmark": words, "landmark2": other_words}
-        if rng.random() < 0.06:
+        if headless or rng.random() < 0.03:
             key = {"next_to": "side", "beside": "side"}.get(relation, relation)
             pattern = next(each for each in self._patterns.lists["around"] if f"<{key}:" in each)
             truth = _shared(lying, 0.4) | {each.door: 0.4 / len(lying) for each in lying}
@@ -154,7 +176,7 @@ class Mentions:
         if rng.random() < 0.3:
             pieces, truth = self._patterns.fill("any_room"), _shared(lying, 0.45 if relation == "beside" else 1)
         else:
-            head = self.heads.of(room, loosely=rng.random() < 0.85) if rng.random() < 0.92 else self.heads.absent()
+            head = self._kind_of(room) if rng.random() < 0.92 else self.heads.absent()
             pieces, truth = (
                 head.pieces,
                 self._truth_by(head, relation, lying, [each for mark in marks for each in mark]),
@@ -225,12 +247,19 @@ class Mentions:
             pieces = patterns.fill("where_thing", "skip", name=[Piece(thing.name, "head")])
             return Mention(pieces, self._truth(thing, self._rooms))
         words = [Piece(thing.name, "thing")]
+        slots: dict[str, Slot] = {
+            "thing": words,
+            "object": self._building.name_of(rng.choice(self._building.kinds_here(things=True))),
+        }
         if rng.random() < 0.4 or not room.kinds:
-            return Mention(
-                patterns.fill("having", "skip", head=patterns.fill("any_room"), thing=words), _shared(having)
-            )
-        head = self.heads.of(room, loosely=True)
+            return Mention(patterns.fill("having", "skip", head=patterns.fill("any_room"), **slots), _shared(having))
+        head = self._kind_of(room)
         fitting = [each for each in self._rooms if head.fit(each) >= 2]
+        if room.modifier and "excepting" in patterns.lists and patterns.language == self._building.language:
+            truth = _shared([each for each in fitting if each.modifier != room.modifier])
+            return Mention(
+                patterns.fill("excepting", "skip", head=head.pieces, thing=[Piece(room.modifier, "thing")]), truth
+            )
         if rng.random() < 0.2:
             truth = _shared([each for each in fitting if each not in having])
             return Mention(patterns.fill("lacking", "skip", head=head.pieces, thing=words), truth)
@@ -239,7 +268,7 @@ class Mentions:
             if having
             else _shared(fitting, 0.85)
         )
-        return Mention(patterns.fill("having", "skip", head=head.pieces, thing=words), truth)
+        return Mention(patterns.fill("having", "skip", head=head.pieces, **slots), truth)
 
 
 def _shared(rooms: Sequence[Room], total: float = 1.0) -> dict[str, float]:

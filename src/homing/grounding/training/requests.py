@@ -2,29 +2,22 @@
 
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
 
 from homing.grounding.reading import OPENINGS, in_order
 from homing.grounding.training.buildings import MadeUp
-from homing.grounding.training.kinds import bare, phrases_of
+from homing.grounding.training.kinds import bare, kind_facts, phrases_of
 from homing.grounding.training.mentions import Mention, Mentions
 from homing.grounding.training.patterns import Patterns, Piece, Pieces, Slot, plain, read_text
 from homing.grounding.training.spelling import mistyped
 
 _SHARES = {
-    **{
-        "bare": 9,
-        "renumbered": 1,
-        "one_stop": 33,
-        "one_stop_among_others": 11,
-        "need_frame": 10,
-        "two_stops": 13,
-        "three_stops": 3,
-    },
-    **{"four_stops": 0.7, "either": 0.8, "route": 7, "halt": 5, "no_trip": 13},
+    **{"bare": 9, "one_stop": 33, "one_stop_among_others": 11, "renumbered": 1, "at_a_spot": 1.5, "wait_outside": 0.3},
+    **{"need_frame": 11, "two_stops": 13, "three_stops": 3, "four_stops": 0.7, "either": 0.8, "route": 6},
+    **{"halt": 5, "no_trip": 13},
 }
 _INTENTS = {"route": "route", "halt": "stop", "no_trip": "none"}
 _LONG_WORD = re.compile(r"[a-z]{5,}")
@@ -105,12 +98,20 @@ def make_request(
         slots |= {"stem": stop(1, halves[0]), "code": [Piece(halves[1], "head", 1)], "wrong": halves[2]}
     elif key == "renumbered" or key not in patterns.lists:
         key = "one_stop"
+    elif key in ("at_a_spot", "wait_outside"):
+        stops[1] = mentions.spot() if key == "at_a_spot" else mentions.door()
     pattern = patterns.pick(key)
+    slots["excuse"] = lambda: (
+        plain(mentions.need().pieces) if rng.random() < 0.5 or not chatter else rng.choice(chatter)
+    )
     slots["floor"] = lambda: plain(mentions.floor_apart()[1])
     if "{floor}" in pattern and "{1}" in pattern:
         stops[1], floor = mentions.floor_apart()
         slots["floor"] = [piece._replace(stop=1) for piece in floor]
-    pieces = patterns.expand(pattern, "skip", **slots)
+    pieces = [
+        each if each.role == "skip" else each._replace(stop=each.stop or 1)
+        for each in patterns.expand(pattern, "skip", **slots)
+    ]
     if key in ("one_stop", "two_stops", "three_stops") and rng.random() < 0.04:
         for _ in range(rng.choice([1, 1, 1, 2, 3, 6, 10])):
             pieces += patterns.fill("next_stop", "skip", **slots | {"1": partial(stop, len(stops) + 1)})
@@ -143,8 +144,16 @@ def teach_phrases(building: MadeUp, patterns: Patterns, rng: random.Random) -> l
     return [replace(each, truth={rng.choice(building.rooms).id: 1.0}) for each in distinct]
 
 
+def catalogue_requests(patterns: Patterns, rng: random.Random) -> Iterator[Example]:
+    """Every name and need said alone, so that the reader has met "PACU" and "peds" as requests."""
+    for kind in kind_facts():
+        for phrase in phrases_of(kind, patterns.language, "names", "short", "short", "short", "needs"):
+            characters = _as_typed([Piece(bare(phrase), "head", 1)], patterns, rng)
+            yield Example(characters, "go", patterns.language if patterns.language == "en" else None, stop_count=1)
+
+
 def gibberish(rng: random.Random) -> Example:
-    words = ("".join(rng.choices("qwrtpsdfghjklzxcvbnm0?!🙂", k=rng.randint(1, 7))) for _ in range(rng.randint(1, 3)))
+    words = ("".join(rng.choices("qwrtpsdfghjklzxcvbnm0?!🙂", k=rng.randint(4, 7))) for _ in range(rng.randint(1, 3)))
     return Example.unmarked(" ".join(words), "none", language=None, stop_count=0)
 
 

@@ -5,7 +5,7 @@ import re
 import string
 
 from homing.grounding.training.patterns import Patterns
-from homing.language.codes import SOUNDS_LIKE
+from homing.language.codes import LETTER_SOUNDS, SOUNDS_LIKE
 
 _GROUP = re.compile(r"\d+|[A-Za-z]+|[.\-]")
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
@@ -61,7 +61,7 @@ def as_said(code: str, patterns: Patterns, rng: random.Random) -> str:
             words += list(group)
         elif rng.random() < 0.6:
             words.append(patterns.pick("point" if group == "." else "dash"))
-    if patterns.language == "en" and manner > 0.9:
+    if patterns.language == "en" and manner > 0.83:
         spoken = dict(zip(patterns.lists["numbers"], string.digits, strict=False))
         sounds = {meant: word for word, meant in rng.sample(sorted(SOUNDS_LIKE.items()), len(SOUNDS_LIKE))}
         words = [sounds.get(spoken.get(word, word.lower()), word) if rng.random() < 0.6 else word for word in words]
@@ -99,7 +99,18 @@ def misheard(name: str, rng: random.Random) -> str:
     return f"{name[:at]} {name[at:]}".strip()
 
 
+def spelt_out(initials: str, rng: random.Random) -> str:
+    sounds = {meant: word for word, meant in (LETTER_SOUNDS | SOUNDS_LIKE).items() if rng.random() < 0.4}
+    return rng.choice([" ", " ", "."]).join(sounds.get(letter, letter) for letter in initials.lower())
+
+
 def other_surname(name: str, rng: random.Random) -> str:
+    if (manner := rng.random()) < 0.3:
+        return (
+            name[:-2]
+            if manner < 0.1 and len(name) > 5
+            else name + rng.choice(["son", "ston", "ley", "man", "ini", "e"])
+        )
     at = rng.randrange(len(name))
     letter = rng.choice("aeiou" if name[at].lower() in "aeiou" else "bdklmnprstv")
     return (name[:at] + letter + name[at + (rng.random() < 0.8) :]).capitalize()

@@ -7,7 +7,13 @@ import torch
 
 from homing.grounding.model import GroundingModel
 from homing.grounding.reader import Reader, ReaderNetwork
-from homing.grounding.training.corpus import generated_scenes, languages_with_text, made_up_scenes, public_scenes
+from homing.grounding.training.corpus import (
+    catalogue_scene,
+    generated_scenes,
+    languages_with_text,
+    made_up_scenes,
+    public_scenes,
+)
 from homing.grounding.training.kinds import make_lexicons
 from homing.grounding.training.linker import cases_from, fit_linker
 from homing.grounding.training.reader import fit_reader, lessons_from
@@ -18,7 +24,7 @@ from homing.progress import Progress, silent
 @dataclass(frozen=True, kw_only=True)
 class GroundingRecipe:
     multilingual: bool = False
-    buildings: int = 2000
+    buildings: int = 2400
     """Made-up ones with named rooms, each with 40 requests. The other sources are in proportion."""
     reader_epochs: int = 4
     linker_epochs: int = 14
@@ -37,7 +43,7 @@ def train_grounding(data: Path, recipe: GroundingRecipe, progress: Progress = si
     held_out = [*made_up_scenes(count // 20 + 1, drawn, seed=1, held_out=True)]
     reader = Reader(ReaderNetwork(), encoder)
     lessons, tests = (lessons_from(each, reader, progress) for each in (scenes, held_out))
-    others = lessons_from(public, reader, progress)
+    others = lessons_from([*public, catalogue_scene(languages, count / 2000)], reader, progress)
     if foreign := [language for language in known if language not in languages]:
         others += lessons_from(
             list(made_up_scenes(count // 25 + 1, foreign, seed=2)), reader, progress, language_only=True
