@@ -7,7 +7,7 @@ from homing.grounding.gazetteer import Gazetteer
 from homing.grounding.legs import Outcome
 
 WHERE_TO = "Where should I go?"
-_WORTH_OFFERING = 0.1
+WORTH_OFFERING = 0.1
 _NO_TRIP = {"stop": "This is a halt or a cancellation.", "none": "This does not ask for a trip."}
 
 
@@ -31,9 +31,9 @@ def question_about(outcomes: Sequence[Outcome], gazetteer: Gazetteer) -> str:
     stop, _, link, _ = min(reversed(outcomes), key=lambda outcome: outcome.stop.confidence)
     if stop.confidence >= SURE_CONFIDENCE:
         return f"Should I go to {', then '.join(_called(each.stop.place, gazetteer) for each in outcomes)}?"
-    options = [stop.place, *(place for place, chance in stop.alternatives if chance >= _WORTH_OFFERING)]
+    options = [stop.place, *(place for place, chance in stop.alternatives if chance >= WORTH_OFFERING)]
     *others, last = _told_apart(options, gazetteer)
-    if link.none > 0.5 and stop.confidence < _WORTH_OFFERING:
+    if link.none > 0.5 and stop.confidence < WORTH_OFFERING:
         return f'Where is "{stop.words}"?' if stop.words else WHERE_TO
     return _capitalised(f"{', '.join(others)} or {last}?") if others else f"Do you mean {last}?"
 

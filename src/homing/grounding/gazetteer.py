@@ -26,6 +26,7 @@ class Gazetteer:
         self.named = {place.id for place in places if place.name}
         self.named_share = len(self.named) / max(len(places), 1)
         self.captioned_share = sum(len(place.views) > _MOST_WRITTEN_VIEWS for place in places) / max(len(places), 1)
+        self.is_photographed = self.captioned_share > 0.5
         self.spellings = Spellings(label.text for label in self.labels if label.source != "thing")
 
     @cached_property

@@ -78,7 +78,6 @@ class Grounder:
         gazetteer = partial(self._gazetteer, memory)
         reading = self._model.reader.read(request.text, [gazetteer().spellings, taught.spellings])
         self._last_read = request.text, reading
-        phrases = _phrases(request, reading)
 
         def look_up() -> tuple[Gazetteer, Linker]:
             return gazetteer(), Linker(self._model.linker, gazetteer(), taught, request.user)
@@ -89,12 +88,14 @@ class Grounder:
             asked = request if len(phrases) == 1 else Request(f"go to {phrase.text}", start, user=request.user)
             ruling = self._rulings.on(request, number, phrase.text)
             guide = partial(self._guide, asked, memory)
-            return Leg(query, ruling, look_up, guide, self._position_of, reading.english_chance)
+            is_english = reading.english_chance if self._model.is_multilingual else 1.0
+            return Leg(query, ruling, look_up, guide, self._position_of, is_english)
 
         refusal = self._refusal(request, reading)
+        phrases, chance = ([_NO_PHRASE], 0.0) if refusal else _stops_to_find(request, reading, *look_up())
         if refusal and self._rulings.on(request, 0, "").goal:
-            phrases, refusal = (_NO_PHRASE,), None
-        chance = reading.trip_chance * self._readable(reading) * _structure_chance(reading, gazetteer())
+            refusal = None
+        chance *= reading.trip_chance * self._readable(reading)
         return Errand(request.start, len(phrases), leg_from, chance, gazetteer, refusal)
 
     def _readable(self, reading: Reading) -> float:
@@ -127,20 +128,25 @@ class Grounder:
         return second_guessed(self.navigator.begin(request, memory), revised, request.start, memory)
 
 
-def _phrases(request: Request, reading: Reading) -> tuple[Phrase, ...]:
-    """A route has one stop, whatever it passes."""
-    if len(reading.stops) > MOST_STOPS:
-        raise InputError(f"A trip may have {MOST_STOPS} stops, and this request has {len(reading.stops)}.")
+def _stops_to_find(
+    request: Request, reading: Reading, gazetteer: Gazetteer, linker: Linker
+) -> tuple[Sequence[Phrase], float]:
+    """The phrases, and the chance that they are the right ones.
+
+    A route has one stop, whatever it passes. So has a request on a photographed map that names no place, which the
+    navigator reads whole: nothing then hangs on where a stop's words begin and end.
+    """
+    stops = reading.stops
+    if len(stops) > MOST_STOPS:
+        raise InputError(f"A trip may have {MOST_STOPS} stops, and this request has {len(stops)}.")
+    if gazetteer.is_photographed:
+        links = (linker.link(Query(phrase=each, start=request.start, language=reading.language)) for each in stops)
+        if len(stops) < 2 or not any(link.best[1] > 0.5 for link in links):
+            return stops if len(stops) == 1 else [_NO_PHRASE], 1.0
     if reading.route_share > 0.5:
-        return reading.stops[-1:] or (_NO_PHRASE,)
-    return reading.stops or (Phrase(text=request.text, head=request.text),)
-
-
-def _structure_chance(reading: Reading, gazetteer: Gazetteer) -> float:
-    """The navigator reads the whole request, so for it nothing hangs on where the stop's words begin and end."""
-    if len(reading.stops) <= 1 or reading.route_share > 0.5:
-        return max(reading.stops_chance, gazetteer.captioned_share, reading.route_share * (not reading.stops))
-    return reading.stops_chance * (1 - reading.route_share)
+        return stops[-1:] or [_NO_PHRASE], reading.stops_chance if stops else reading.route_share
+    whole = Phrase(text=request.text, head=request.text)
+    return stops or [whole], reading.stops_chance * (1 - reading.route_share * (len(stops) > 1))
 
 
 @lru_cache(maxsize=1024)

@@ -38,8 +38,8 @@ class Leg:
     guide: Callable[[Revise], Policy]
     """Begins the navigator's search for this stop."""
     position_of: Callable[[str], Position | None]
-    navigator_trust: float = 1.0
-    """The chance that the navigator can read the request."""
+    english_chance: float = 1.0
+    """The navigator reads no other language."""
 
     def __post_init__(self) -> None:
         self._link = Link()
@@ -74,10 +74,10 @@ class Leg:
     def _linked(self, linker: Linker, gazetteer: Gazetteer) -> Link:
         if not self.query.phrase.text:
             link = Link(none=1 - self.query.route_share, described=self.query.route_share)
-            link = Link() if gazetteer.captioned_share > 0.5 else link
+            link = Link() if gazetteer.is_photographed else link
         else:
             link = linker.link(self.query, self.ruling.wrong)
-        described = link.described * self.navigator_trust
+        described = link.described * self.english_chance
         return replace(link, described=described, none=link.none + link.described - described)
 
     def _revise(self, belief: Belief) -> Belief:
@@ -107,8 +107,9 @@ class Leg:
     def _is_new_to_a_named_map(self) -> bool:
         """Such words are somebody's name for a place, however much they sound like a thing: "the fishbowl"."""
         gazetteer, phrase = self.look_up()[0], self.query.phrase
-        stems = gazetteer.lexicon.name(phrase.text, self.query.language).wording.stems
-        return bool(gazetteer.named) and phrase.head == phrase.text and not gazetteer.seen_stems.issuperset(stems)
+        name = gazetteer.lexicon.name(phrase.text, self.query.language)
+        is_new = bool(name.codes) or not gazetteer.seen_stems.issuperset(name.wording.stems)
+        return bool(gazetteer.named) and phrase.head == phrase.text and is_new
 
     def _stop(self, place: str, confidence: float, alternatives: tuple[Alternative, ...]) -> Stop:
         phrase, link = self.query.phrase, self._link

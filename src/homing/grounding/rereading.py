@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from homing.errors import InputError
 from homing.grounding.answer import Stop
 from homing.grounding.grounder import Grounder
 from homing.grounding.recall.recall import Recall
@@ -19,4 +20,11 @@ class _StayingPut:
 def reread(requests: Sequence[Request], memory: Memory) -> list[tuple[Stop, ...]]:
     """Each request's stops as an untaught site reads them. Their `place` and `confidence` are not to be relied on."""
     grounder = Grounder(_StayingPut(), Recall(), lambda _: None)
-    return [grounder.begin(request, memory).stops_as_read() for request in requests]
+
+    def stops_of(request: Request) -> tuple[Stop, ...]:
+        try:
+            return grounder.begin(request, memory).stops_as_read()
+        except InputError:  # the first release took requests with more stops than are now allowed
+            return ()
+
+    return list(map(stops_of, requests))
