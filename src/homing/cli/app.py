@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from homing.cli import demo, export
-from homing.cli.flight import fly
+from homing.cli.flight import autopilot_study, fly
 from homing.cli.output import say
 from homing.cli.research import evaluate, features, grounding, train
 from homing.cli.site import adapting, feedback, maps, serve, taught, trips
@@ -39,7 +39,7 @@ for module in (demo, maps, trips, feedback, taught, adapting, serve, fly, train,
     app.add_typer(module.commands)
 app.add_typer(export.commands, name="export", cls=_Group)
 app.add_typer(study, name="study")
-for module in (navigation, requests, paper, duet, flight, commands, routes, service, speed):
+for module in (navigation, requests, paper, duet, flight, autopilot_study, commands, routes, service, speed):
     study.add_typer(module.studies)
 
 

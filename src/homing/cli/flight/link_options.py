@@ -68,11 +68,9 @@ class LinkOptions:
     def check(self, pilot: str) -> None:
         """Raises `InputError` if the options do not go together."""
         if self.link is None:
-            if self != LinkOptions(fence_radius=self.fence_radius, fence_ceiling=self.fence_ceiling):
-                raise InputError(
-                    "--take-control, --arm, --control, --mass, --max-thrust, --min-battery, --system and --log "
-                    "go with --link."
-                )
+            for field in fields(LinkOptions):
+                if getattr(self, field.name) != field.default and not field.name.startswith("fence"):
+                    raise InputError(f"--{field.name.replace('_', '-')} goes with --link.")
         elif self.fence_radius is None or self.fence_ceiling is None:
             raise InputError("--link needs --fence-radius and --fence-ceiling.")
         elif self.control == "rates" and (self.mass is None or self.max_thrust is None):

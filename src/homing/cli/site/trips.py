@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from homing.cli.flight.link_options import option_group
 from homing.cli.options import PLACE_HELP, DeviceOption, JsonOption, SiteArgument
 from homing.cli.output import print_json, say
 from homing.cli.site.map_editing import AvoidOption, avoided
-from homing.cli.site.trip_flight import FlightSettings, describe_flight, fly_trip
-from homing.errors import HomingError, InputError
+from homing.cli.site.trip_flight import FlightOptions, fly_trip
 from homing.site.site import Site
 from homing.site.trip import Trip
 from homing.world.building import Building
@@ -19,6 +19,7 @@ _WAITING_SHOWN = 10
 
 
 @commands.command()
+@option_group("flying", FlightOptions)
 def go(
     folder: SiteArgument,
     text: Annotated[str, typer.Argument(metavar="TEXT", help='The instruction, such as "take this to the pharmacy".')],
@@ -27,24 +28,13 @@ def go(
     user: Annotated[str | None, typer.Option(help='Who is asking, so that "my desk" is theirs.')] = None,
     avoid: AvoidOption = None,
     draw: Annotated[Path | None, typer.Option(help="Draw the route or the flight: a PNG, SVG or PDF file.")] = None,
-    fly: Annotated[bool, typer.Option("--fly", help="Fly the route in simulation, from take-off to landing.")] = False,
-    height: Annotated[
-        float | None, typer.Option(help="With --fly: metres above the floor. Default: 1.2, or the camera's in a scan.")
-    ] = None,
-    wind: Annotated[float, typer.Option(help="With --fly: mean wind in m/s, with gusts of 15%.")] = 0.0,
-    payload: Annotated[float, typer.Option(help="With --fly: kilograms on the 1 kg vehicle.")] = 0.0,
-    pilot: Annotated[str, typer.Option(help="With --fly: a pilot's name or file.")] = "default",
-    seed: Annotated[int, typer.Option(help="With --fly: draws the wind's direction, the gusts and the noise.")] = 0,
-    yes: Annotated[bool, typer.Option("--yes", help="With --fly: take off even if the navigator is not sure.")] = False,
+    *,
+    flying: FlightOptions,
     device: DeviceOption = "cpu",
     as_json: JsonOption = False,
 ) -> None:
     """Find the place that an instruction means, and the route there."""
-    settings = FlightSettings(height, wind, payload, pilot, seed)
-    if not fly and (yes or settings != FlightSettings()):
-        raise InputError("--height, --wind, --payload, --pilot, --seed and --yes go with --fly.")
-    if fly:
-        settings.check()
+    flying.check_before_trip()
     if draw:
         from homing.pictures import check_picture_path
         from homing.site.drawing import draw_flights, draw_trip
@@ -57,18 +47,16 @@ def go(
         _print_trip(building, trip)
     flight = None
     try:
-        flight = fly_trip(roads, trip, settings, confirmed=yes) if fly else None
+        flight = fly_trip(roads, trip, flying, as_json=as_json) if flying.fly else None
     finally:  # The trip was made, and can be corrected, even if it is not flown.
         if as_json:
-            print_json(trip.as_json() | ({"flight": flight and flight.summary()} if fly else {}))
-    if flight and not as_json:
-        say(*describe_flight(flight).splitlines())
-    if draw and flight:
-        draw_flights(building, memory, [flight], text, draw, trip.stops)
+            print_json(trip.as_json() | ({"flight": flight and flight.summary} if flying.fly else {}))
+    if draw and flight and flight.simulated:
+        draw_flights(building, memory, [flight.simulated], text, draw, trip.stops)
     elif draw:
         draw_trip(building, memory, trip, draw)
-    if flight and not flight.arrived:
-        raise HomingError(f"The simulated vehicle {flight.flight.crash or 'did not land at the goal'}.")
+    if flight and flight.failure:
+        raise flight.failure
 
 
 def _print_trip(building: Building, trip: Trip) -> None:

@@ -22,6 +22,7 @@ from homing.flight.mavlink.port import Clock, Message, Peer, Port
 from homing.flight.trajectory import Array
 from homing.studies.flight.autopilots.simulators import HOMING_PORT, STATION_PORT, Case, Parameters, Px4, Simulator
 
+ROUTES = Path("/proc/net/route")
 STATION_SYSTEM = 255
 SAMPLE_S = 0.02
 LONGEST_SILENCE_S = 60.0
@@ -45,8 +46,7 @@ class Truth(NamedTuple):
 
 def require_isolation() -> None:
     """The simulators listen on every interface, and the study arms whatever calls its ports."""
-    routes = Path("/proc/net/route")
-    if not routes.exists() or routes.read_text().splitlines()[1:]:
+    if not ROUTES.exists() or ROUTES.read_text().splitlines()[1:]:
         raise InputError(
             "This study must run on Linux, in a network namespace with only loopback: "
             "unshare -rn sh -c 'ip link set lo up && homing study autopilots ...'"
