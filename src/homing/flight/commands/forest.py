@@ -11,8 +11,9 @@ from lark.parsers.earley_forest import SymbolNode
 from homing.flight.commands.refusal import CommandRefusedError
 from homing.flight.commands.words import Word, read_data, text_of
 
-MOST_PREDICTIONS = 600
-"""At any one word. The count grows with each place where an unfinished phrase might have begun."""
+# Predictions grow with each place where an unfinished phrase might have begun. A plain word takes under 300.
+MOST_PREDICTIONS_PER_WORD = 600
+MOST_PREDICTIONS = 50_000
 TOO_AMBIGUOUS = 'it can be read in too many ways, so join its steps with "then"'
 
 
@@ -38,16 +39,17 @@ class _Guide:
     def __init__(self, words: list[Word]) -> None:
         self._words = words
         self._rules = _rules_beginning_with(_terminal_of(words[0]))
-        self._predictions = 0
+        self._predictions, self._limit = 0, MOST_PREDICTIONS_PER_WORD
 
     def lex(self, _expected: object) -> Iterator[Token]:
         for place, word in enumerate(self._words):
-            self._rules, self._predictions = _rules_beginning_with(_terminal_of(word)), 0
+            self._rules = _rules_beginning_with(_terminal_of(word))
+            self._limit = min(self._predictions + MOST_PREDICTIONS_PER_WORD, MOST_PREDICTIONS)
             yield Token(_terminal_of(word), word.value, start_pos=place)
 
     def __getitem__(self, origin: object) -> list[Rule]:
         self._predictions += 1
-        if self._predictions > MOST_PREDICTIONS:
+        if self._predictions > self._limit:
             raise CommandRefusedError(text_of(self._words), TOO_AMBIGUOUS)
         return self._rules[origin]
 

@@ -14,6 +14,7 @@ from homing.flight.commands.slots import (
     SLOTS,
     VERBS,
     WAYS,
+    goes,
     has_aim,
     is_measured,
     is_vertical,
@@ -77,7 +78,8 @@ def _faults_of_join(before: Phrase, step: Phrase) -> Iterator[str]:
         return
     if step.name == "go_to" and not has_aim(step) and not _goes_on(before, step):
         yield "it gives no direction"
-    if step.has("reverse") and before.name == "orbit":
+    is_bare_side = _is_bare_move(step) and goes(step, "left", "right") and not is_measured(step)
+    if before.name == "orbit" and (step.has("reverse") or (is_bare_side and before.has("side"))):
         yield "it is not clear which way to fly"
     if step.has("elliptical") and step.name != before.name:
         yield "it does not say what to do"

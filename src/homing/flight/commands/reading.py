@@ -1,10 +1,10 @@
 """Every reading of a command: Lark's Earley parser finds them all, and those that mean nothing are dropped."""
 
 from collections.abc import Iterator
-from typing import Any
+from itertools import product
 
 from lark import UnexpectedInput
-from lark.parsers.earley_forest import SymbolNode, TokenNode
+from lark.parsers.earley_forest import ForestNode, ForestVisitor, PackedNode, SymbolNode, TokenNode
 
 from homing.flight.commands.forest import TOO_AMBIGUOUS, parse_forest
 from homing.flight.commands.phrase import Phrase
@@ -29,6 +29,7 @@ def find_readings(text: str) -> list[list[Phrase]]:
     except UnexpectedInput as error:
         raise CommandRefusedError(text, _why_unparsed(words, error)) from None
     reader = _ForestReader(words)
+    reader.visit(forest)
     if not (meanings := reader.meanings(forest)):
         raise reader.likeliest_refusal()
     return [command.phrases for (command,) in meanings if isinstance(command, Phrase)]
@@ -45,35 +46,41 @@ def _why_unparsed(words: list[Word], error: UnexpectedInput) -> str:
     return f"{said!r} was not understood {before}"
 
 
-class _ForestReader:
+class _ForestReader(ForestVisitor):
     """Works out each node of the shared forest once, so the work does not grow with the number of parse trees."""
 
     def __init__(self, words: list[Word]) -> None:
+        super().__init__(single_visit=True)
         self._words = words
         self._is_metric = all(word.value == 1 for word in words if word.symbol == "LENGTH_UNIT")
         self._known: dict[int, list[Parts]] = {}
         self._refusals: list[tuple[SymbolNode, CommandRefusedError]] = []
         self._words_read = 0
 
-    def meanings(self, node: Any) -> list[Parts]:
-        if node is None:
-            return [()]
+    def visit_symbol_node_in(self, node: SymbolNode) -> list[PackedNode]:
+        return node.children
+
+    def visit_packed_node_in(self, node: PackedNode) -> list[ForestNode]:
+        return node.children
+
+    def visit_symbol_node_out(self, node: SymbolNode) -> None:
+        self._known[id(node)] = found = list(dict.fromkeys(self._derive(node)))
+        if len(found) > MOST_READINGS:
+            raise CommandRefusedError(text_of(self._words), TOO_AMBIGUOUS)
+
+    def meanings(self, node: ForestNode | None) -> list[Parts]:
         if isinstance(node, TokenNode):
             return [() if node.token.value is None else (node.token.value,)]
-        if id(node) not in self._known:
-            self._known[id(node)] = found = list(dict.fromkeys(self._derive(node)))
-            if len(found) > MOST_READINGS:
-                raise CommandRefusedError(text_of(self._words), TOO_AMBIGUOUS)
-        return self._known[id(node)]
+        return [()] if node is None else self._known[id(node)]
 
-    def _derive(self, node: Any) -> Iterator[Parts]:
+    def _derive(self, node: SymbolNode) -> Iterator[Parts]:
         text = text_of(self._words[node.start : node.end])
         for packed in node.children:
             rule = packed.rule
             name = str(rule.alias or rule.origin.name)
             hands_on = node.is_intermediate or name.startswith("_") or (rule.options.expand1 and not rule.alias)
-            lefts = self.meanings(packed.left)
-            for parts in (left + right for left in lefts for right in self.meanings(packed.right)):
+            for left, right in product(self.meanings(packed.left), self.meanings(packed.right)):
+                parts = left + right
                 try:
                     if name == "bare" and not self._is_metric:
                         raise CommandRefusedError(text, _NOT_METRES)
