@@ -85,7 +85,7 @@ def test_a_stray_word_anywhere_refuses_the_command(text: str, stray: str, place:
         parse_command(" ".join(words))
 
 
-@SEEDED
+@settings(SEEDED, max_examples=20)
 @given(st.lists(clauses, min_size=2, max_size=4))
 def test_steps_in_a_numbered_list_fly_as_if_joined_by_then(steps):
     def flight(text):

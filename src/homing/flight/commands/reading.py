@@ -14,6 +14,7 @@ from homing.flight.commands.words import Word, read_words, text_of
 
 MOST_CHARACTERS = 1000
 MOST_READINGS = 64
+MOST_DERIVATIONS = 20_000
 _NOT_METRES = "it may not be in metres, so give its unit"
 
 Parts = tuple[Phrase | float, ...]
@@ -55,7 +56,7 @@ class _ForestReader(ForestVisitor):
         self._is_metric = all(word.value == 1 for word in words if word.symbol == "LENGTH_UNIT")
         self._known: dict[int, list[Parts]] = {}
         self._refusals: list[tuple[SymbolNode, CommandRefusedError]] = []
-        self._words_read = 0
+        self._words_read = self._derivations = 0
 
     def visit_symbol_node_in(self, node: SymbolNode) -> list[PackedNode]:
         return node.children
@@ -65,7 +66,7 @@ class _ForestReader(ForestVisitor):
 
     def visit_symbol_node_out(self, node: SymbolNode) -> None:
         self._known[id(node)] = found = list(dict.fromkeys(self._derive(node)))
-        if len(found) > MOST_READINGS:
+        if len(found) > MOST_READINGS or self._derivations > MOST_DERIVATIONS:
             raise CommandRefusedError(text_of(self._words), TOO_AMBIGUOUS)
 
     def meanings(self, node: ForestNode | None) -> list[Parts]:
@@ -81,6 +82,7 @@ class _ForestReader(ForestVisitor):
             hands_on = node.is_intermediate or name.startswith("_") or (rule.options.expand1 and not rule.alias)
             for left, right in product(self.meanings(packed.left), self.meanings(packed.right)):
                 parts = left + right
+                self._derivations += 1
                 try:
                     if name == "bare" and not self._is_metric:
                         raise CommandRefusedError(text, _NOT_METRES)

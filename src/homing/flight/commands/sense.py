@@ -7,7 +7,18 @@ from dataclasses import replace
 
 from homing.flight.commands.joining import joined, whole_command
 from homing.flight.commands.phrase import Phrase
-from homing.flight.commands.slots import AMOUNTS, ANGLES, HEIGHTS, PLACES, SIZES, SLOTS, STEPS, WAYS, is_vertical
+from homing.flight.commands.slots import (
+    AMOUNTS,
+    ANGLES,
+    FIGURES,
+    HEIGHTS,
+    PLACES,
+    SIZES,
+    SLOTS,
+    STEPS,
+    WAYS,
+    is_vertical,
+)
 
 MOMENT_S = 3.0
 _LEAST_BARE_DEG = 10.0  # So "turn left 2" is no angle.
@@ -94,6 +105,8 @@ def _faults_of_move(move: Phrase) -> Iterator[str]:
         yield 'its "straight" is no direction'
     if move.has("sideways") and not move.has(*WAYS):
         yield "it gives no direction"
+    if move.has(*WAYS) and move.has("sideways" if is_vertical(move) else "upright"):
+        yield "its directions contradict each other"
     if move.has("two_ways") and not move.has("diagonal"):
         yield "it is not clear which distance goes with which direction"
     if move.has(*PLACES) and move.has(*AMOUNTS):
@@ -126,6 +139,8 @@ def _faults_of_turn(turn: Phrase) -> Iterator[str]:
         yield "its directions contradict each other"
     if (turn.has("count") and not is_spin) or (turn.has("duration") and not turn.has(*ANGLES, "aim")):
         yield "it gives no angle"
+    if turn.has("speed"):
+        yield 'a turn on the spot has no speed, so say "slowly" or "in N seconds"'
     if turn.has("full_circle") and not turn.has("verb", "spin"):
         yield "it may mean a turn or a circle"
 
@@ -133,13 +148,15 @@ def _faults_of_turn(turn: Phrase) -> Iterator[str]:
 def _faults_of_hold(hold: Phrase) -> Iterator[str]:
     if hold.has("metres_or_minutes"):
         yield 'it may mean a height or minutes, so say "at 2 m" or "for 2 min"'
+    if hold.has("speed") and not hold.has(*PLACES, *HEIGHTS):
+        yield "a hold has no speed"
     if hold.has("delay") and not hold.has("duration"):
         yield "it is not clear when the hold begins"
 
 
 def _faults_of_figure(step: Phrase) -> Iterator[str]:
     is_orbit, side = step.name == "orbit", step.get("side")
-    if step.has("at") and not step.has(*SIZES):
+    if step.has("at") and not step.has(*SIZES) and step.name in ("orbit", "shape"):
         yield 'it may mean the radius or the height, so say "radius" or "height"'
     if side and step.has("size") and step.has("verb"):
         yield 'it may mean the size or the centre, so say "radius" or "a point"'
@@ -153,10 +170,15 @@ def _faults_of_figure(step: Phrase) -> Iterator[str]:
         yield 'a path is not flown for a time, so say "N times" or "in N seconds"'
 
 
+def _faults_of_reference(step: Phrase) -> Iterator[str]:
+    if step.has("pace", "together") or (step.name == "repeat" and step.has("speed", "delay")):
+        yield "its parts do not fit one manoeuvre"
+
+
 _FAULTS = {
     "go_to": _faults_of_move,
     "turn": _faults_of_turn,
     "hold": _faults_of_hold,
-    "orbit": _faults_of_figure,
-    "shape": _faults_of_figure,
+    **dict.fromkeys(FIGURES, _faults_of_figure),
+    **dict.fromkeys(("repeat", "cruise"), _faults_of_reference),
 }
