@@ -48,7 +48,7 @@ from homing.flight.plan import Geofence
         ("turn half left", "breaks off"),
         ("wait 2m", "a height or minutes"),
         ("wait 1m30s", "a height or minutes"),
-        ("circle " * 140, "at most 100 steps"),
+        ("circle, " * 120, "at most 100 steps"),
         ("move (1, 2, 3)", "was not understood"),
         ("go to 1, 2, 3 feet", "may not be in metres"),
         ("fly a vertical square", "cannot fly that figure"),

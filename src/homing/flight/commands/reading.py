@@ -1,7 +1,7 @@
 """Every reading of a command: Lark's Earley parser finds them all, and those that mean nothing are dropped."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import groupby, product
 
 from lark import UnexpectedInput
 from lark.parsers.earley_forest import ForestNode, ForestVisitor, PackedNode, SymbolNode, TokenNode
@@ -10,9 +10,10 @@ from homing.flight.commands.forest import TOO_AMBIGUOUS, parse_forest
 from homing.flight.commands.phrase import Phrase
 from homing.flight.commands.refusal import CommandRefusedError
 from homing.flight.commands.sense import meaning_of
-from homing.flight.commands.words import Word, read_words, text_of
+from homing.flight.commands.words import LINKS, Word, read_words, text_of
 
 MOST_CHARACTERS = 1000
+MOST_UNBROKEN_WORDS = 80
 MOST_READINGS = 64
 MOST_DERIVATIONS = 20_000
 _NOT_METRES = "it may not be in metres, so give its unit"
@@ -25,6 +26,8 @@ def find_readings(text: str) -> list[list[Phrase]]:
     if len(text) > MOST_CHARACTERS:
         raise CommandRefusedError(text, f"a command may have at most {MOST_CHARACTERS} characters")
     words = read_words(text)
+    if any(len(list(run)) > MOST_UNBROKEN_WORDS for _, run in groupby(words, lambda word: word.symbol in LINKS)):
+        raise CommandRefusedError(text, TOO_AMBIGUOUS)
     try:
         forest = parse_forest(words)
     except UnexpectedInput as error:

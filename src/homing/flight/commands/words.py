@@ -13,7 +13,7 @@ from homing.flight.commands.refusal import CommandRefusedError
 
 _LARGEST_NUMBER = 1e9
 _SHORTEST_SLIP = 4
-_LINKS = (",", "and", ".", "then")  # From the weakest to the strongest
+LINKS = (",", "and", ".", "then")  # From the weakest to the strongest
 _VERBS = ("go", "come", "do", "hold", "hover", "land", "take_off")  # With an -s they state a fact: "it lands".
 _ENDINGS = {"ing": "ing", "ed": "ed", "s": "", "es": ""}
 _SYMBOL = re.compile(r"([^\s=]+)=?(\S*)")
@@ -168,13 +168,13 @@ def _tidied(words: list[Word]) -> list[Word]:
         elif word.symbol != "a" or after.symbol.endswith("_UNIT"):
             kept.append(word)
     tidied: list[Word] = []
-    for is_link, group in groupby(kept, key=lambda word: word.symbol in _LINKS):
+    for is_link, group in groupby(kept, key=lambda word: word.symbol in LINKS):
         run = list(group)
         if not is_link:
             tidied += run
         elif tidied and not (len(run) > 1 and {word.symbol for word in run} == {","} and tidied[-1].symbol != "right"):
-            tidied.append(max(run, key=lambda word: _LINKS.index(word.symbol)))
-    return tidied[:-1] if tidied and tidied[-1].symbol in _LINKS else tidied
+            tidied.append(max(run, key=lambda word: LINKS.index(word.symbol)))
+    return tidied[:-1] if tidied and tidied[-1].symbol in LINKS else tidied
 
 
 @cache
