@@ -32,7 +32,9 @@ def test_a_site_of_format_1_opens_whole(old):
 
 def test_a_site_of_format_1_goes_on_working(old):
     for nickname, goal in (NICKNAMES | {"Zoë's café": "p7"}).items():
-        assert old.go(f"bring the post to {nickname}", "p10").goal == goal
+        trip = old.go(f"bring the post to {nickname}", "p10")
+        assert (trip.goal, trip.sure) == (goal, True)
+    assert {entry.words: entry.place for entry in old.taught()} == NICKNAMES
     old.feedback(61, goal="p1", key="first")
     assert old.past_trip(61).verdict == "ok"
     old.feedback(old.go("go to the attic", "p0").id, goal="p4")

@@ -52,6 +52,16 @@ def test_what_it_was_taught_is_listed_and_still_works(kept, tmp_path):
         assert not any(site.go(f"go to the {name}", "lab").sure for name in ("fishbowl", "igloo", "cave"))
 
 
+def test_a_request_that_would_now_be_refused_does_not_keep_it_shut(kept, tmp_path):
+    folder = put_clinic(kept, tmp_path / "site")
+    with closing(sqlite3.connect(folder / "site.sqlite")) as database, database:
+        database.execute(
+            "UPDATE trips SET text = ? WHERE id = 1", [", then ".join(f"go to room {n}" for n in range(90))]
+        )
+    with Site.open(folder) as site:
+        assert (site.past_trip(1).goal, len(site.taught())) == ("office_north", 4)
+
+
 def test_killed_while_it_migrates_it_is_unchanged_and_opens_afterwards(desk, kept):
     folder = put_clinic(kept, desk.folder / "old")
     before, step = dump(folder), 0

@@ -55,3 +55,10 @@ def test_a_visitor_cannot_change_the_operator_s_feedback(api, kiosk):
 def test_the_two_tokens_must_differ(homing, site):
     environment = os.environ | {"HOMING_TOKEN": "same", "HOMING_ASKING_TOKEN": "same"}
     assert re.search("must differ", homing("serve", site.path, fails=True, env=environment))
+
+
+def test_a_visitor_s_slip_moves_no_place_s_own_name(api, kiosk):
+    kiosk.post(f"/api/trips/{ask(kiosk, 'go to the pharmacy')['id']}/feedback", json={"goal": "kitchen"})
+    assert [ask(client, "go to the pharmacy")["goal"] for client in (kiosk, api)] == ["dispensary"] * 2
+    (entry,) = [each for each in api.get("/api/taught").json()["taught"] if "pharmacy" in each["words"]]
+    assert entry["is_disputed"] and api.delete(f"/api/taught/{entry['id']}").is_success
