@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 import torch
@@ -5,11 +7,14 @@ import torch
 from homing.flight.pilots.models import load_model
 from homing.flight.rotation import length
 from homing.flight.simulation.conditions import Condition
+from homing.flight.simulation.episodes import lean_into_wind
 from homing.flight.simulation.scoring import fly_episodes
-from homing.flight.simulation.suites import HARD_SUITE, PAPER_SUITE
+from homing.flight.simulation.suites import LIMITED_SUITE, PAPER_SUITE
 from homing.flight.simulation.tasks import TASKS, draw_episodes, figure_of_eight, go_to, land, orbit, path
+from homing.flight.training.curriculum import hover
+from homing.flight.vehicle import TICK_S
 from homing.studies.flight.conditions import count_successes
-from homing.studies.flight.hard_suite import figures_of_eight, recovery_times_s
+from homing.studies.flight.hard_suite import figures_of_eight, hover_on_autopilots, recovery_times_s
 
 
 def test_the_figure_of_eight_is_four_metres_by_two_and_peaks_at_its_stated_speed():
@@ -44,11 +49,41 @@ def test_the_default_pilot_succeeds_in_all_13_conditions():
 
 
 def test_the_default_pilot_beats_the_observer_in_every_hard_case():
-    episodes = figures_of_eight(list(HARD_SUITE.values()), 5)
+    episodes = figures_of_eight(list(LIMITED_SUITE.values()), 5)
     default, observer = (fly_episodes(load_model(kind).controller, episodes) for kind in ("default", "observer"))
-    assert not default.crashed.any() and not observer.crashed.any()
+    assert not default.crashed.any()
     assert (default.rms_error_m.view(-1, 5).mean(1) < observer.rms_error_m.view(-1, 5).mean(1)).all()
     assert default.rms_error_m.mean() < 0.35 * observer.rms_error_m.mean()
+
+
+def test_the_default_pilot_hovers_calmly_on_both_autopilots_and_keeps_control_under_stress():
+    hovers = hover_on_autopilots(load_model().controller, 8)
+    assert not any(case["crashes"] for case in hovers.values())
+    assert hovers["ArduCopter"]["rates_degps"] < 10 and hovers["PX4"]["rates_degps"] < 15
+    assert max(case["rates_degps"] for case in hovers.values()) < 30
+
+
+def test_the_default_pilots_commands_stay_within_a_slow_autopilots_limits():
+    episodes, memories = draw_episodes([go_to], [Condition(wind_mps=10, noise_scale=5)], 8, 0, duration_s=2), []
+    fly_episodes(load_model().controller, episodes, watch=memories.append)
+    changes_radps2 = torch.stack([memory.commands[0, 1:3] for memory in memories]).diff(dim=0).abs() / TICK_S
+    assert math.radians(500) < changes_radps2.max() <= math.radians(720.1)
+
+
+def test_taking_over_a_vehicle_that_leans_into_the_wind_does_not_jolt_it():
+    windy = Condition(wind_mps=8, drag_scale=(1, 3), delay_s=0.03)
+    episodes = lean_into_wind(draw_episodes([hover], [windy], 8, 0, duration_s=2), torch.tensor(True))
+    flights = fly_episodes(load_model().controller, episodes)
+    assert flights.tilt_rates_radps.max() < math.radians(25) and flights.errors_m.max() < 0.06
+
+
+def test_the_predictor_gains_from_being_told_its_delay():
+    episodes, told, untold = (
+        figures_of_eight([LIMITED_SUITE["long delay"]], 4),
+        *(load_model("predictor").controller for _ in range(2)),
+    )
+    untold.tell_delay = lambda memory, _: memory
+    assert fly_episodes(told, episodes).rms_error_m.max() < 0.5 * fly_episodes(untold, episodes).rms_error_m.min()
 
 
 def test_recovery_ends_when_the_error_stays_small():

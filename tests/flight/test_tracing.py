@@ -116,6 +116,9 @@ def test_a_pilot_that_cannot_be_traced_flies_in_pytorch():
 @pytest.mark.parametrize("case", ["everything", "drop", "bent frame"])
 def test_one_vehicle_is_the_batched_simulator(case):
     condition = replace(HARD_SUITE[case], torque_lag_s=0.02, mass_change_at_s=0.5, delay_s=0.05)
+    if case == "everything":
+        condition = replace(condition, max_angular_acceleration_radps2=12, rate_integral_per_s=4, vibration_radps=0.1)
+        condition = replace(condition, wander_m=0.2, jump_m=1, jump_at_s=0.3)
     physics, start = draw_physics([condition], 1, seeded(1)), hovering(torch.ones(3, 1), torch.ones(1))
     batched, single = Simulator(physics, start, seed=2), OneVehicle(physics, start, seed=2)
     for command in torch.randn(100, 4, generator=seeded(3)) + torch.tensor([7, 0, 0, 0]):

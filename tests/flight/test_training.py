@@ -4,7 +4,7 @@ import torch
 
 from homing.errors import ModelError
 from homing.flight.pilots.models import KINDS, SHIPPED, load_model, new_controller, save_model
-from homing.flight.simulation import dynamics
+from homing.flight.simulation import dynamics, sensors
 from homing.flight.simulation.conditions import Condition
 from homing.flight.simulation.episodes import Fleet
 from homing.flight.simulation.scoring import fly_episodes
@@ -72,8 +72,26 @@ def test_models_survive_a_round_trip(kind, tmp_path):
     model = load_model(kind)
     save_model(model, tmp_path / "pilot.safetensors")
     loaded = load_model(tmp_path / "pilot.safetensors")
-    assert loaded.config == model.config and loaded.config.kind == kind
+    assert loaded.config.curve == model.config.curve and loaded.config.kind == kind
     torch.testing.assert_close(loaded.controller.state_dict(), model.controller.state_dict())
+
+
+def test_a_format_1_pilot_keeps_its_network_and_has_no_limit_on_its_rates(tmp_path):
+    weights = new_controller("default").state_dict()
+    del weights["angular_accelerations_radps2"]
+    weights |= {"update.0.weight": torch.randn(64, 112), "policy.0.weight": torch.randn(96, 112)}
+    safetensors.torch.save_file(weights, tmp_path / "old", {"homing.pilot": '{"format_version": 1, "kind": "default"}'})
+    save_model(load_model(tmp_path / "old"), tmp_path / "saved again")
+    for name in ("old", "saved again"):
+        controller, (features, wander, latent) = (
+            load_model(tmp_path / name).controller,
+            torch.randn(114).split([80, 2, 32]),
+        )
+        torch.testing.assert_close(
+            controller.policy[0].weight @ torch.cat([features, wander, latent]),
+            weights["policy.0.weight"] @ torch.cat([features, latent]),
+        )
+        assert controller.angular_accelerations_radps2.min() >= 1e6
 
 
 @pytest.mark.parametrize(
@@ -99,8 +117,8 @@ def test_nothing_in_a_tick_is_tied_to_the_cpu(kind):
     fleet = Fleet(draw_episodes([hold], [Condition()], 2, 0))
     parts = fleet.simulator.physics, fleet.simulator.state, fleet.target()
     physics, state, target = (map_tensors(lambda tensor: tensor.to("meta"), part) for part in parts)
-    controller, draws = new_controller(kind).to("meta"), torch.empty(5, 3, 2, device="meta")
-    sensed = dynamics.sense(physics, state.motion, draws[:4])
+    controller, draws = new_controller(kind).to("meta"), torch.empty(7, 3, 2, device="meta")
+    sensed = sensors.sense(physics, state, draws[:4])
     command, _ = controller(controller.start(sensed, target), sensed, target, physics.max_thrust_mps2)
     state = dynamics.advance(physics, dynamics.solve_response(physics), state, command, draws[4, :2])
-    assert state.motion.position_m.is_meta
+    assert sensors.wander(physics, state, draws[5:]).motion.position_m.is_meta

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from homing import Building, Site
 from homing.cli.app import app
 from homing.errors import HomingError, InputError
-from homing.flight.pilots.models import load_model
+from homing.flight.pilots.models import KINDS
 from homing.flight.simulation.conditions import Condition
 from homing.flight.simulation.suites import CALM
 from homing.flight.track import CORNER_M, CRUISE_SPEED_MPS, Track
 from homing.flight.vehicle import TICK_S
 from homing.site.flying import MOST_SAMPLES, fly_route, plan_flight
-from homing.studies.flight.routes import fly_tracks
+from homing.studies.flight.routes import fly_once
 from homing.world.building import Link, Place
 
 EAST_M = 5e6  # as in a UTM map
@@ -130,14 +130,12 @@ def test_a_reopened_matterport_site_is_flown_at_the_cameras_height(tiny_data, tm
         np.testing.assert_allclose(track.origin_m + track.corners_m[1], np.add(place.position, (0, 0, above_camera_m)))
 
 
-def test_the_studys_batches_agree_with_a_single_flight_and_notice_failures():
-    single = fly_route(house(), ["foot", "head"])
-    tracks = [single.route.track, plan_flight(house(), ["head", "foot", "hall"]).track]
+def test_the_study_notices_failures():
+    route = plan_flight(house(), ["foot", "head"])
     too_heavy, too_late = Condition(mass_scale=3), Condition(delay_s=0.6, noise_scale=1)
-    outcomes = fly_tracks(load_model().controller, tracks, [CALM, too_heavy, too_late], seed=0)
-    assert outcomes.arrived.tolist() == [[True, True], [False, False], [False, False]]
-    assert outcomes.time_s[0, 0] == pytest.approx(single.summary()["duration_s"], abs=0.2)
-    assert outcomes.deviation_m[0, 0] == pytest.approx(single.deviations_m.max(), abs=0.02)
+    calm, heavy, late = (fly_once(route, condition, "default", 0) for condition in (CALM, too_heavy, too_late))
+    assert calm.arrived and not calm.handed_over and calm.deviation_m < 0.05
+    assert not heavy.arrived and not late.arrived and late.handed_over
 
 
 def test_the_study_writes_its_report(homing, tmp_path, tiny_data):
@@ -145,11 +143,7 @@ def test_the_study_writes_its_report(homing, tmp_path, tiny_data):
     (tmp_path / "one.json").write_text(json.dumps([record | {"path": record["path"][:1]}]))
     homing("study", "route-flights", "--data", tiny_data, "--episodes", tmp_path / "one.json", "--out", tmp_path)
     pilots = json.loads((tmp_path / "route-flights.json").read_text())["pilots"]
-    assert (len(pilots), pilots["default"]["the other cases"]["flights"], pilots["default"]["calm"]["failures"]) == (
-        5,
-        10,
-        0,
-    )
+    assert list(pilots) == list(KINDS) and pilots["default"]["calm"]["arrived"] == 1
 
 
 def test_go_flies_a_sure_trip(homing, site, tmp_path):

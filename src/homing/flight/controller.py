@@ -15,6 +15,10 @@ class Controller(nn.Module):
         """The memory of a flight that begins now."""
         raise NotImplementedError
 
+    def tell_delay(self, memory: Any, delay_s: Tensor) -> Any:
+        """The first memory, given each vehicle's delay. Only the baseline that is told its delay listens."""
+        return memory
+
     def forward(self, memory: Any, sensed: Motion, target: Target, max_thrust_mps2: Tensor) -> tuple[Tensor, Any]:
         """A command (4, vehicle), which is thrust over nominal mass and then body rates, and the next memory."""
         raise NotImplementedError

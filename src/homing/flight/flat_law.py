@@ -8,7 +8,7 @@ from torch import Tensor
 from homing.flight.controller import Controller, in_newtons
 from homing.flight.tracing.python import FloatFunction, to_python
 from homing.flight.tracing.tracer import UntraceableError, trace
-from homing.flight.vehicle import PREVIEW_TICKS, Motion, Target, flatten, unflatten
+from homing.flight.vehicle import PREVIEW_TICKS, TICK_S, Motion, Target, flatten, unflatten
 
 SENSED_SIZES = (3, 3, 4, 3)
 TARGET_SIZES = (3, 3, 3 * len(PREVIEW_TICKS), 1)
@@ -20,15 +20,15 @@ class FlatLaw:
     A flight's first state is all zeros. Each later one is a 1, and then the controller's memory.
     """
 
-    def __init__(self, controller: Controller, mass_kg: float, max_thrust_n: float) -> None:
+    def __init__(self, controller: Controller, mass_kg: float, max_thrust_n: float, delay_s: float = TICK_S) -> None:
         self._controller, self._mass_kg = controller, torch.tensor([mass_kg])
-        self._max_thrust_mps2 = torch.tensor([max_thrust_n / mass_kg])
+        self._max_thrust_mps2, self._delay_s = torch.tensor([max_thrust_n / mass_kg]), torch.tensor([delay_s])
         sensed, target = torch.zeros(sum(SENSED_SIZES)), torch.zeros(sum(TARGET_SIZES))
         self.sizes = len(sensed), len(target), 1 + len(flatten(controller.start(*_unpack(sensed, target))))
 
     def __call__(self, sensed_row: Tensor, target_row: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         sensed, target = _unpack(sensed_row, target_row)
-        first = self._controller.start(sensed, target)
+        first = self._controller.tell_delay(self._controller.start(sensed, target), self._delay_s)
         memory = unflatten(state[1:] + (1 - state[0]) * flatten(first), first)
         command, memory = self._controller(memory, sensed, target, self._max_thrust_mps2)
         return in_newtons(command, self._mass_kg), torch.cat([torch.ones(1), flatten(memory)])

@@ -57,7 +57,9 @@ def fly_in_simulation(
     yaw_rad = math.radians(90 - (heading_deg(0.0) if callable(heading_deg) else heading_deg))
     start = hovering(torch.tensor(trajectory(0.0)).float()[:, None], torch.tensor([yaw_rad]))
     vehicle = OneVehicle(physics, start, seed)
-    pilot = Pilot.load(float(physics.nominal_mass_kg), float(physics.max_thrust_n), model)
+    pilot = Pilot.load(
+        float(physics.nominal_mass_kg), float(physics.max_thrust_n), model, delay_s=float(physics.delay_s)
+    )
     pilot.follow(trajectory, heading_deg)
 
     ticks = ticks_in(trajectory.duration_s + SETTLING_S)

@@ -22,6 +22,7 @@ from homing.flight.vehicle import GRAVITY_MPS2, MASS_KG, MAX_THRUST_N, TICK_S
 Heading = float | Callable[[float], float]
 
 THRUST_TO_WEIGHT_RANGE = (1.1, 20.0)
+LONGEST_DELAY_S = 1.0
 DIVERGED_M = 1.5
 DIVERGED_TILT_DEG = 70.0
 TOUCHDOWN_S = 0.2
@@ -38,7 +39,9 @@ class Pilot:
     `landed` is true while the vehicle rests on the ground with its thrust cut.
     """
 
-    def __init__(self, controller: Controller, fallback: Controller, mass_kg: float, max_thrust_n: float) -> None:
+    def __init__(
+        self, controller: Controller, fallback: Controller, mass_kg: float, max_thrust_n: float, delay_s: float = TICK_S
+    ) -> None:
         self.mass_kg, self.max_thrust_n = as_point([mass_kg, max_thrust_n], "mass and maximum thrust", 2).tolist()
         if not self.mass_kg > 0:
             raise InputError(f"mass_kg must be positive, not {mass_kg}.")
@@ -49,17 +52,32 @@ class Pilot:
                 f"max_thrust_n must be {lowest:g} to {highest:g} times the weight of "
                 f"{self.mass_kg * GRAVITY_MPS2:.3g} N, not {max_thrust_n} N."
             )
-        self._laws = [FlatLaw(law, self.mass_kg, self.max_thrust_n).in_python() for law in (controller, fallback)]
+        (delay_s,) = as_point([delay_s], "delay", 1).tolist()
+        if not 0 <= delay_s <= LONGEST_DELAY_S:
+            raise InputError(f"delay_s must be from 0 to {LONGEST_DELAY_S:g}, not {delay_s}.")
+        self._laws = [
+            FlatLaw(law, self.mass_kg, self.max_thrust_n, delay_s).in_python() for law in (controller, fallback)
+        ]
         self._acceleration_limit_mps2 = min(max(0.8 * (max_thrust_mps2 - GRAVITY_MPS2), 2.0), 8.0)
         self._reference: Reference | None = None
         self._heading_deg: Heading | None = None
         self.reset()
 
     @classmethod
-    def load(cls, mass_kg: float = MASS_KG, max_thrust_n: float = MAX_THRUST_N, model: str | Path = "default") -> Self:
-        """`model` is default, observer, pd, ppo-latent or ppo-mlp, or a file that `homing train-pilot` wrote."""
+    def load(
+        cls,
+        mass_kg: float = MASS_KG,
+        max_thrust_n: float = MAX_THRUST_N,
+        model: str | Path = "default",
+        *,
+        delay_s: float = TICK_S,
+    ) -> Self:
+        """`model` is default, observer, predictor, pd, ppo-latent or ppo-mlp, or a file from `homing train-pilot`.
+
+        Only the predictor uses `delay_s`. The default pilot finds its delay in flight.
+        """
         # The fallback keeps its cautious gains: the searched ones track better, but tolerate fewer airframes.
-        return cls(load_model(model).controller, GeometricController(observer=True), mass_kg, max_thrust_n)
+        return cls(load_model(model).controller, GeometricController(observer=True), mass_kg, max_thrust_n, delay_s)
 
     def reset(self) -> None:
         """Forget the flight so far: the clock, what was adapted, and any hand-over. The reference stays."""

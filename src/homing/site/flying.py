@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from typing import Any
 
@@ -13,6 +13,7 @@ from homing.errors import InputError
 from homing.flight.mission import fly_in_simulation, outdoor_condition
 from homing.flight.pilots.models import load_model
 from homing.flight.record import Flight
+from homing.flight.simulation.conditions import Condition
 from homing.flight.simulation.scoring import PAD_RADIUS_M
 from homing.flight.simulation.simulator import seeded
 from homing.flight.track import Track
@@ -42,8 +43,8 @@ class RouteFlight:
     route: FlightRoute
     flight: Flight  # measured from the place of take-off
     pilot: str
-    wind_mps: float
-    payload_kg: float
+    wind_mps: float = 0.0
+    payload_kg: float = 0.0
 
     @property
     def arrived(self) -> bool:
@@ -115,11 +116,16 @@ def fly_route(
     `height_m` is above the floor. It defaults to 1.2 m or, where the map's positions are a camera's, to theirs.
     """
     condition, planned = outdoor_condition(wind_mps, payload_kg), plan_flight(building, route, height_m, stops=stops)
+    return replace(fly_planned(planned, condition, pilot, seed), wind_mps=wind_mps, payload_kg=payload_kg)
+
+
+def fly_planned(planned: FlightRoute, condition: Condition, pilot: str, seed: int) -> RouteFlight:
+    """Fly what `plan_flight` gave, in any of the simulator's conditions."""
     track = planned.track
     flight = fly_in_simulation(
         track.trajectory, condition, model=pilot, seed=seed, grounds=track.grounds_m, until_touchdown=True
     )
-    return RouteFlight(planned, flight, pilot, wind_mps, payload_kg)
+    return RouteFlight(planned, flight, pilot)
 
 
 def check_settings(height_m: float | None, wind_mps: float, payload_kg: float, pilot: str, seed: int) -> None:

@@ -156,3 +156,39 @@ def test_a_seed_fixes_the_flight():
 def test_impossible_conditions_are_refused(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         Condition(**setting)
+
+
+@given(st.floats(2, 30), st.sampled_from([-5.0, 5.0]))
+@settings(max_examples=10, deadline=None)
+def test_rates_change_no_faster_than_the_limit(limit_radps2, rate_radps):
+    limited = simulator(max_angular_acceleration_radps2=limit_radps2, rate_lag_s=0.001)
+    rates_radps = run(limited, [G, *[rate_radps] * 3], 0.1).rates_radps[:, 0]
+    expected_radps = math.copysign(0.1 * limit_radps2, rate_radps) * np.array([1, 1, 270 / 1100])
+    np.testing.assert_allclose(rates_radps, expected_radps, rtol=1e-5)
+
+
+def test_an_integrating_rate_loop_makes_up_the_turn_that_its_lag_lost():
+    yaws_rad = [
+        rotation.yaw_of(rotation.to_matrix(run(simulator(rate_integral_per_s=gain), [G, 0, 0, 1], 2).quaternion)).item()
+        for gain in (0, 4.5)
+    ]
+    assert yaws_rad == pytest.approx([2 - 0.05, 2], abs=0.002)
+
+
+def test_the_estimate_wanders_by_its_stated_size_in_small_steps_and_the_vehicle_does_not():
+    wandering = simulator(count=500, substeps=1, wander_m=0.2)
+    truth = run(wandering, [G, 0, 0, 0], 12)
+    before = wandering.sense()
+    assert truth.position_m[:2].abs().max() < 1e-6
+    assert (before.position_m - truth.position_m).std().item() == pytest.approx(0.2, rel=0.07)
+    assert before.velocity_mps.std().item() == pytest.approx(0.2 / 3, rel=0.07)
+    run(wandering, [G, 0, 0, 0], 0.12)
+    assert (wandering.sense().position_m - before.position_m).std().item() == pytest.approx(0.043, rel=0.1)
+
+
+def test_the_estimate_jumps_when_it_is_told_to():
+    jumping, offsets_m = simulator(jump_m=2, jump_at_s=0.1), []
+    for _ in range(5):
+        run(jumping, [G, 0, 0, 0], TICK_S)
+        offsets_m.append(jumping.sense().position_m[:2].norm().item())
+    assert offsets_m == pytest.approx([0, 0, 0, 0, 2], abs=1e-5)

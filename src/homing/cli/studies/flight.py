@@ -40,7 +40,7 @@ def hard_suite(
     episodes: Episodes = 100,
     pilot: Annotated[list[Path] | None, typer.Option(help="A pilot's file to fly too. May be repeated.")] = None,
 ) -> None:
-    """Every pilot on a figure of eight in eleven hard cases."""
+    """Every pilot on a figure of eight in eleven hard cases, and hovering on models of two autopilots."""
     from homing.studies.flight.hard_suite import study_hard_suite
 
     run_study("hard-suite", out, study_hard_suite, episodes=episodes, others=pilot or [])

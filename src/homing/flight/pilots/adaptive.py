@@ -4,6 +4,7 @@ Its weights never change in flight. It adapts through its memory: the delay and 
 estimates of thrust efficiency, wind and biases, and 32 latent values that move toward a tanh of each transition.
 """
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -11,13 +12,16 @@ from torch import Tensor, nn
 
 from homing.flight import rotation
 from homing.flight.controller import Controller, limit_command
-from homing.flight.pilots import estimation, steering
+from homing.flight.pilots import estimation, identification, steering
 from homing.flight.pilots.estimation import Attitude, Estimate, Residual
-from homing.flight.pilots.identification import HISTORY_TICKS, Bank, ResponseIdentifier, Ringing, listen_for_ringing
+from homing.flight.pilots.identification import HISTORY_TICKS, Bank, ResponseIdentifier, Ringing, Wander
 from homing.flight.vehicle import GRAVITY_MPS2, PREVIEW_TICKS, TICK_S, Motion, Target
 
 LATENT_SIZE = 32
-FEATURE_COUNT = 80
+FEATURE_COUNT = 82
+# Roll, pitch and yaw. Commands that change no faster pass unaltered through ArduCopter, even when it is tuned slow.
+ANGULAR_ACCELERATIONS_RADPS2 = (math.radians(720), math.radians(720), math.radians(270))
+BRAKING_SHARE = 0.45  # of those, so that a vehicle with half as much still stops in time
 FIRST_GATE_LOGIT = -2.2  # a step size of 0.1
 GAIN_LOG_RANGE = 1.5
 # The network scales each of these. Pairs are horizontal, then vertical.
@@ -40,6 +44,7 @@ class AdaptiveMemory(NamedTuple):
     matrix: Tensor
     attitude: Attitude
     ringing: Ringing
+    wander: Wander
 
 
 class Situation(NamedTuple):
@@ -58,6 +63,7 @@ class Situation(NamedTuple):
 class AdaptiveController(Controller):
     base_gains: Tensor
     vector_scales: Tensor
+    angular_accelerations_radps2: Tensor
 
     def __init__(self) -> None:
         super().__init__()
@@ -72,19 +78,22 @@ class AdaptiveController(Controller):
         self.register_buffer("base_gains", torch.tensor(base_gains)[:, None])
         scales = [30.0, 20.0, 8.0, 10.0, 0.5, 0.6, 3.0, 1.0, 0.4, *[1.5] * (len(PREVIEW_TICKS) - 1)]
         self.register_buffer("vector_scales", torch.tensor(scales)[:, None, None])
+        self.register_buffer("angular_accelerations_radps2", torch.tensor(ANGULAR_ACCELERATIONS_RADPS2)[:, None])
 
     def start(self, sensed: Motion, target: Target) -> AdaptiveMemory:
         zero = torch.zeros_like(sensed.velocity_mps)
-        hover = torch.cat([zero[:1] + GRAVITY_MPS2, zero])
+        estimate = estimation.first_estimate(sensed, target)
+        hover = torch.cat([rotation.length(steering.resistance_mps2(zero) - estimate.wind_mps2)[None], zero])
         return AdaptiveMemory(
             latent=zero.new_zeros(LATENT_SIZE, zero.shape[1]),
-            estimate=estimation.first_estimate(sensed, target),
+            estimate=estimate,
             bank=self.identifier.start(sensed.rates_radps),
             commands=hover.repeat(HISTORY_TICKS, 1, 1),
             actuation=torch.cat([hover[:1], sensed.rates_radps]),
             matrix=rotation.to_matrix(sensed.quaternion),
             attitude=Attitude(sensed.quaternion, sensed.rates_radps, zero),
             ringing=Ringing(zero[:2], zero[:2], zero[0], zero[0]),
+            wander=Wander(zero, zero[0], zero[0]),
         )
 
     def forward(
@@ -97,7 +106,12 @@ class AdaptiveController(Controller):
         outputs = self.policy(torch.cat([features, latent]).T).T
         gains = self.base_gains * (GAIN_LOG_RANGE * outputs[6:].tanh()).exp()
         estimate = estimation.correct(situation.predicted, situation.residual, gains[8:])
-        command = _steer(estimate, situation, memory.matrix, target, gains[:8], outputs[:6], max_thrust_mps2)
+        limits_radps2 = self.angular_accelerations_radps2
+        thrust_mps2, rates_radps = _steer(
+            estimate, situation, memory.matrix, target, gains[:8], outputs[:6], max_thrust_mps2, limits_radps2[0]
+        )
+        rates_radps = steering.slew(memory.commands[0, 1:], rates_radps, limits_radps2)
+        command = limit_command(thrust_mps2, rates_radps, max_thrust_mps2)
         commands = torch.cat([command[None], memory.commands[:-1]])
         return command, AdaptiveMemory(latent, estimate, memory.bank, commands, *memory[4:])
 
@@ -120,9 +134,10 @@ class AdaptiveController(Controller):
             rates_radps - actuation[1:] - last.rate_bias_radps,
         )
         turn_change_radps = (sensed.rates_radps - memory.attitude.gyro_radps)[:2]
-        ringing = listen_for_ringing(memory.ringing, residual.rates_radps[:2], turn_change_radps)
+        ringing = identification.listen_for_ringing(memory.ringing, residual.rates_radps[:2], turn_change_radps)
+        wander = identification.listen_for_wander(memory.wander, rotation.shorten(residual.error_m, 0.15))
         return (
-            AdaptiveMemory(memory.latent, last, bank, memory.commands, actuation, matrix, attitude, ringing),
+            AdaptiveMemory(memory.latent, last, bank, memory.commands, actuation, matrix, attitude, ringing, wander),
             Situation(
                 predicted, residual, acceleration_mps2, rates_radps, delay_s, lag_s, coming_tilt_rad, coming_climb_mps
             ),
@@ -158,6 +173,7 @@ class AdaptiveController(Controller):
             1.5 * now.rates_radps,
             5 * now.residual.rates_radps[:2],
             2 * predicted.rate_bias_radps,
+            0.6 * (torch.stack([memory.wander.power, memory.wander.echo.relu()]) / 1e-4).log1p() - 1,
         ]
         # Linear near zero and like a square root far from it, so that rare large inputs do not swamp small ones.
         joined = torch.cat(features)
@@ -172,8 +188,9 @@ def _steer(
     gains: Tensor,
     corrections: Tensor,
     max_thrust_mps2: Tensor,
-) -> Tensor:
-    """Steer for the moment at which this command will take effect."""
+    limit_radps2: Tensor,
+) -> tuple[Tensor, Tensor]:
+    """The thrust and rates that are wanted at the moment when this command will take effect."""
     approach, damping, foresight = map(steering.per_axis, gains[:6].split(2))
     attitude_per_s, response_s = gains[6], now.delay_s + now.lag_s
     tilt_lead_s = (response_s + 1 / attitude_per_s) * gains[7].sqrt()
@@ -187,7 +204,9 @@ def _steer(
     wanted_mps2 = steering.limit_thrust_vector(wanted_mps2, estimate.efficiency * max_thrust_mps2)
 
     tilt_rad = steering.tilt_error_rad(rotation.to_body(matrix, wanted_mps2)) - now.coming_tilt_rad
-    tilt_radps = attitude_per_s * tilt_rad + corrections[3:5]
+    tilt_radps = (
+        steering.stoppable_rates_radps(tilt_rad, attitude_per_s, BRAKING_SHARE * limit_radps2) + corrections[3:5]
+    )
     rates_radps = torch.cat([tilt_radps, steering.yaw_rate_radps(matrix, target.yaw_rad)])
     thrust_mps2 = wanted_mps2[2] / matrix[2, 2].clamp(min=0.5) + 2 * corrections[5]
-    return limit_command(thrust_mps2 / estimate.efficiency, rates_radps - estimate.rate_bias_radps, max_thrust_mps2)
+    return thrust_mps2 / estimate.efficiency, rates_radps - estimate.rate_bias_radps

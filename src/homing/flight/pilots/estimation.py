@@ -40,8 +40,12 @@ class Residual(NamedTuple):
 
 
 def first_estimate(sensed: Motion, target: Target) -> Estimate:
-    zero = torch.zeros_like(sensed.velocity_mps)
-    return Estimate(target.position_m - sensed.position_m, sensed.velocity_mps, zero, zero[0] + 1, zero)
+    """A vehicle that leans while at rest is taken to be leaning into a wind, so that taking over does not level it."""
+    zero, axis_w = torch.zeros_like(sensed.velocity_mps), rotation.to_matrix(sensed.quaternion)[:, 2]
+    at_rest = 1 / (1 + sensed.velocity_mps.square().sum(0))
+    wind_mps2 = torch.cat([-GRAVITY_MPS2 * at_rest * axis_w[:2] / axis_w[2].clamp(min=0.5), zero[:1]])
+    wind_mps2 = rotation.shorten(wind_mps2, LARGEST_WIND_MPS2)
+    return Estimate(target.position_m - sensed.position_m, sensed.velocity_mps, wind_mps2, zero[0] + 1, zero)
 
 
 def predict(last: Estimate, thrust_mps2: Tensor, sensed: Motion, target: Target) -> tuple[Estimate, Tensor]:

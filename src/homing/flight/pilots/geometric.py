@@ -50,25 +50,38 @@ class GeometricController(Controller):
     def forward(
         self, memory: ObserverMemory, sensed: Motion, target: Target, max_thrust_mps2: Tensor
     ) -> tuple[Tensor, ObserverMemory]:
-        approach, damping, observer = map(steering.per_axis, self.gains[:6].split(2))
-        attitude_per_s, rate_damping, lead_s, thrust_lag_s = self.gains[6:]
         matrix = rotation.to_matrix(sensed.quaternion)
-        resistance_mps2 = steering.resistance_mps2(sensed.velocity_mps)
-        disturbance_mps2 = memory.disturbance_mps2
-        if self.observer:
-            measured_mps2 = (sensed.velocity_mps - memory.velocity_mps) / TICK_S
-            unexplained_mps2 = measured_mps2 - (memory.thrust_mps2 * matrix[:, 2] - resistance_mps2)
-            disturbance_mps2 = disturbance_mps2.lerp(unexplained_mps2, observer * TICK_S)
-            disturbance_mps2 = rotation.shorten(disturbance_mps2, LARGEST_DISTURBANCE_MPS2)
-
-        error_m, error_mps = target.position_m - sensed.position_m, target.velocity_mps - sensed.velocity_mps
-        planned_mps2 = steering.planned_acceleration_mps2(target, lead_s)
-        wanted_mps2 = planned_mps2 + steering.feedback_mps2(error_m, error_mps, approach, damping)
-        wanted_mps2 = steering.limit_thrust_vector(wanted_mps2 + resistance_mps2 - disturbance_mps2, max_thrust_mps2)
-        wanted_b = rotation.to_body(matrix, wanted_mps2)
-        tilt_radps = attitude_per_s * steering.tilt_error_rad(wanted_b) - rate_damping * sensed.rates_radps[:2]
-        rates_radps = torch.cat([tilt_radps, steering.yaw_rate_radps(matrix, target.yaw_rad)])
-        command = limit_command(wanted_b[2], rates_radps, max_thrust_mps2)
+        disturbance_mps2 = self._observe(memory, sensed, matrix)
+        command = self._steer(sensed, matrix, target, disturbance_mps2, max_thrust_mps2)
         # The observer expects each command to arrive one tick late, and then to pass through a lag.
-        thrust_mps2 = memory.thrust_mps2.lerp(memory.commanded_mps2, TICK_S / thrust_lag_s)
+        thrust_mps2 = memory.thrust_mps2.lerp(memory.commanded_mps2, TICK_S / self.gains[-1])
         return command, ObserverMemory(sensed.velocity_mps, command[0], thrust_mps2, disturbance_mps2)
+
+    def _observe(self, memory: ObserverMemory, sensed: Motion, matrix: Tensor) -> Tensor:
+        if not self.observer:
+            return memory.disturbance_mps2
+        measured_mps2 = (sensed.velocity_mps - memory.velocity_mps) / TICK_S
+        expected_mps2 = memory.thrust_mps2 * matrix[:, 2] - steering.resistance_mps2(sensed.velocity_mps)
+        steps = steering.per_axis(self.gains[4:6]) * TICK_S
+        disturbance_mps2 = memory.disturbance_mps2.lerp(measured_mps2 - expected_mps2, steps)
+        return rotation.shorten(disturbance_mps2, LARGEST_DISTURBANCE_MPS2)
+
+    def _steer(
+        self,
+        motion: Motion,
+        matrix: Tensor,
+        target: Target,
+        disturbance_mps2: Tensor,
+        max_thrust_mps2: Tensor,
+        delay_s: Tensor | float = 0.0,
+    ) -> Tensor:
+        approach, damping = map(steering.per_axis, self.gains[:4].split(2))
+        attitude_per_s, rate_damping, lead_s, _ = self.gains[6:]
+        error_m, error_mps = target.position_m - motion.position_m, target.velocity_mps - motion.velocity_mps
+        planned_mps2 = steering.planned_acceleration_mps2(target, lead_s + delay_s)
+        wanted_mps2 = planned_mps2 + steering.feedback_mps2(error_m, error_mps, approach, damping)
+        wanted_mps2 = wanted_mps2 + steering.resistance_mps2(motion.velocity_mps) - disturbance_mps2
+        wanted_b = rotation.to_body(matrix, steering.limit_thrust_vector(wanted_mps2, max_thrust_mps2))
+        tilt_radps = attitude_per_s * steering.tilt_error_rad(wanted_b) - rate_damping * motion.rates_radps[:2]
+        rates_radps = torch.cat([tilt_radps, steering.yaw_rate_radps(matrix, target.yaw_rad)])
+        return limit_command(wanted_b[2], rates_radps, max_thrust_mps2)

@@ -11,6 +11,7 @@ HISTORY_TICKS = 10
 LAGS_S = (0.012, 0.03, 0.05, 0.08, 0.125)
 BIAS_STEP = 0.04
 RINGING_STEP = 0.05
+WANDER_STEP = 0.02
 LEAST_VARIANCE_RAD2PS2 = 0.015
 # No model falls further behind than this, so that the bank can change its mind.
 LEAST_LOG_ODDS = -14.0
@@ -31,6 +32,20 @@ class Ringing(NamedTuple):
     change_radps: Tensor  # of the gyros, over the last tick
     power: Tensor
     echo: Tensor
+
+
+class Wander(NamedTuple):
+    """An estimate that wanders leaves a position residual that is correlated in time, where noise does not."""
+
+    residual_m: Tensor
+    power: Tensor
+    echo: Tensor
+
+
+def listen_for_wander(last: Wander, residual_m: Tensor) -> Wander:
+    residual_m = residual_m.detach()
+    power = last.power.lerp(residual_m.square().sum(0), WANDER_STEP)
+    return Wander(residual_m, power, last.echo.lerp((residual_m * last.residual_m).sum(0), WANDER_STEP))
 
 
 def listen_for_ringing(last: Ringing, residual_radps: Tensor, change_radps: Tensor) -> Ringing:

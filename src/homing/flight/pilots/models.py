@@ -8,17 +8,20 @@ import safetensors.torch
 import torch
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
+from torch import Tensor
 
 from homing.errors import InputError, ModelError
 from homing.files import write_atomically
 from homing.flight.controller import Controller
+from homing.flight.vehicle import NO_LIMIT_RADPS2
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_FILE_BYTES = 50_000_000
 SHIPPED = Path(__file__).parent / "weights"
 KINDS: dict[str, tuple[str, dict[str, Any]]] = {
     "default": ("adaptive:AdaptiveController", {}),
     "observer": ("geometric:GeometricController", {"observer": True}),
+    "predictor": ("predictor:PredictorController", {}),
     "pd": ("geometric:GeometricController", {"observer": False}),
     "ppo-latent": ("paper:PaperController", {"latent": True}),
     "ppo-mlp": ("paper:PaperController", {"latent": False}),
@@ -49,7 +52,7 @@ def new_controller(kind: str, seed: int = 0) -> Controller:
 
 
 def save_model(model: PilotModel, path: Path) -> None:
-    header = {"homing.pilot": model.config.model_dump_json()}
+    header = {"homing.pilot": model.config.model_copy(update={"format_version": FORMAT_VERSION}).model_dump_json()}
     write_atomically(path, safetensors.torch.save(model.controller.state_dict(), header))
 
 
@@ -65,13 +68,24 @@ def load_model(name_or_path: str | Path = "default") -> PilotModel:
     try:
         with safe_open(path, framework="pt") as file:
             config = PilotConfig.model_validate_json((file.metadata() or {}).get("homing.pilot", ""))
-        if config.format_version != FORMAT_VERSION:
+        if not 1 <= config.format_version <= FORMAT_VERSION:
             remedy = "Upgrade Homing" if config.format_version > FORMAT_VERSION else "Train it again"
             raise ModelError(f"{path} has format {config.format_version}, not {FORMAT_VERSION}. {remedy}.")
         controller, weights = new_controller(config.kind), safetensors.torch.load_file(path)
+        if config.format_version == 1 and config.kind == "default":
+            weights = _upgrade_format_1(weights)
         controller.load_state_dict(weights)
-    except (SafetensorError, ValidationError, RuntimeError) as error:
+    except (SafetensorError, ValidationError, RuntimeError, LookupError) as error:
         raise ModelError(f"{path} is damaged, or is not a Homing pilot.") from error
     if not all(weight.isfinite().all() for weight in weights.values()):
         raise ModelError(f"{path} has weights that are not finite. Train it again.")
     return PilotModel(controller.requires_grad_(False), config)
+
+
+def _upgrade_format_1(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """It flies as it was trained to: with no limit on angular acceleration, and blind to the two inputs on wander."""
+    upgraded = weights | {"angular_accelerations_radps2": torch.full((3, 1), NO_LIMIT_RADPS2)}
+    for layer in ("update.0.weight", "policy.0.weight"):
+        features, latent = weights[layer][:, :80], weights[layer][:, 80:]
+        upgraded[layer] = torch.cat([features, torch.zeros(len(features), 2), latent], dim=1)
+    return upgraded

@@ -52,6 +52,18 @@ def tilt_error_rad(wanted_b: Tensor) -> Tensor:
     return torch.stack([-left, forward]) * ((1 + up) / 2).clamp(min=1e-3).rsqrt()
 
 
+def stoppable_rates_radps(tilt_rad: Tensor, gain_per_s: Tensor, braking_radps2: Tensor) -> Tensor:
+    """Proportional to a small tilt error. For a large one, the rates from which the vehicle can still stop in time."""
+    excess = gain_per_s.square() * rotation.length(tilt_rad) / (2 * braking_radps2)
+    return gain_per_s * tilt_rad * (1 + excess.square()).rsqrt().sqrt()
+
+
+def slew(last_radps: Tensor, wanted_radps: Tensor, limits_radps2: Tensor) -> Tensor:
+    """Move rate commands toward those wanted. The limit is smooth, so that gradients pass through it."""
+    step_radps = limits_radps2 * TICK_S
+    return last_radps + step_radps * ((wanted_radps - last_radps) / step_radps).tanh()
+
+
 def yaw_rate_radps(matrix: Tensor, yaw_rad: Tensor) -> Tensor:
     error_rad = (yaw_rad - rotation.yaw_of(matrix) + math.pi).remainder(math.tau) - math.pi
     return (YAW_GAIN_PER_S * error_rad).clamp(-MAX_YAW_RATE_RADPS, MAX_YAW_RATE_RADPS)[None]

@@ -13,6 +13,9 @@ from homing.flight import vehicle
 
 Range = float | tuple[float, float]
 
+# Roll, pitch and yaw, in the proportions of ArduCopter's stock ATC_ACCEL_R_MAX, _P_MAX and _Y_MAX.
+ANGULAR_ACCELERATION_SHARES = torch.tensor([[1.0], [1.0], [270 / 1100]])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Condition:
@@ -20,6 +23,10 @@ class Condition:
 
     The annotations are the limits. `torque_lag_s` acts inside the rate loop, which rings once it is more than a
     quarter of `rate_lag_s`. The biases act on every axis, with random signs.
+
+    The last six describe an autopilot. It limits how fast the rate commands change, and makes up at
+    `rate_integral_per_s` for any turning that the vehicle has fallen behind on. Its gyros feel vibration. Its estimate
+    of the position wanders, and jumps once. Vibration and wander are one standard deviation on each axis.
     """
 
     nominal_mass_kg: Annotated[Range, 0.001, 1000] = vehicle.MASS_KG
@@ -40,6 +47,12 @@ class Condition:
     rate_bias_radps: Annotated[Range, 0, 3] = 0
     gyro_bias_radps: Annotated[Range, 0, 3] = 0
     noise_scale: Annotated[Range, 0, 30] = 0
+    max_angular_acceleration_radps2: Annotated[Range, 0.1, vehicle.NO_LIMIT_RADPS2] = vehicle.NO_LIMIT_RADPS2
+    rate_integral_per_s: Annotated[Range, 0, 20] = 0
+    vibration_radps: Annotated[Range, 0, 3] = 0
+    wander_m: Annotated[Range, 0, 10] = 0
+    jump_m: Annotated[Range, 0, 100] = 0
+    jump_at_s: Annotated[Range, vehicle.TICK_S, 1e6] = 6
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -74,6 +87,12 @@ class Physics(NamedTuple):
     rate_bias_radps: Tensor
     gyro_bias_radps: Tensor
     noise_scale: Tensor
+    max_angular_acceleration_radps2: Tensor
+    rate_integral_per_s: Tensor
+    vibration_radps: Tensor
+    wander_m: Tensor
+    jump_m: Tensor
+    jump_tick: Tensor
 
     @property
     def max_thrust_mps2(self) -> Tensor:
@@ -88,10 +107,13 @@ def uniform(low: float, high: float, generator: torch.Generator, *shape: int) ->
 def draw_physics(conditions: Sequence[Condition], each: int, generator: torch.Generator) -> Physics:
     """`each` vehicles in the first condition, then `each` in the second, and so on."""
     count = len(conditions) * each
-    drawn = {
-        name: torch.cat([uniform(*condition.bounds(name), generator, each) for condition in conditions])
-        for name in (setting.name for setting in fields(Condition))
-    }
+
+    def draw(name: str) -> Tensor:
+        return torch.cat([uniform(*condition.bounds(name), generator, each) for condition in conditions])
+
+    # The autopilot is drawn last, so that the benchmark's seeds give the vehicles that its figures were measured on.
+    names = [setting.name for setting in fields(Condition)]
+    drawn = {name: draw(name) for name in names[: names.index("max_angular_acceleration_radps2")]}
 
     def horizontal() -> Tensor:
         bearing_rad = uniform(0, math.tau, generator, count)
@@ -119,4 +141,10 @@ def draw_physics(conditions: Sequence[Condition], each: int, generator: torch.Ge
         rate_bias_radps=signs() * drawn["rate_bias_radps"],
         gyro_bias_radps=signs() * drawn["gyro_bias_radps"],
         noise_scale=drawn["noise_scale"],
+        max_angular_acceleration_radps2=ANGULAR_ACCELERATION_SHARES * draw("max_angular_acceleration_radps2"),
+        rate_integral_per_s=draw("rate_integral_per_s"),
+        vibration_radps=draw("vibration_radps"),
+        wander_m=draw("wander_m"),
+        jump_m=horizontal() * draw("jump_m"),
+        jump_tick=(draw("jump_at_s") / vehicle.TICK_S).round(),
     )

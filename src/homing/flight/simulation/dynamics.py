@@ -13,10 +13,6 @@ from homing.flight.vehicle import GRAVITY_MPS2, MAX_RATE_RADPS, TICK_S, Motion
 
 SUBSTEPS = 4
 GUST_TIME_S = 1.0
-POSITION_NOISE_M = 0.01
-VELOCITY_NOISE_MPS = 0.05
-ATTITUDE_NOISE_RAD = math.radians(0.5)
-RATE_NOISE_RADPS = 0.05
 
 
 class Response(NamedTuple):
@@ -43,6 +39,8 @@ class State(NamedTuple):
     tick: Tensor
     grounded: Tensor
     impact_mps: Tensor  # how fast the vehicle was sinking if the ground stopped it in the last tick
+    turn_owed_rad: Tensor  # the integral of the rates commanded, less the rates flown
+    estimate_errors: Tensor  # (position and velocity, axis, vehicle): the estimate less the truth, before noise
 
 
 def solve_response(physics: Physics, substeps: int = SUBSTEPS) -> Response:
@@ -72,12 +70,23 @@ def solve_response(physics: Physics, substeps: int = SUBSTEPS) -> Response:
 def start_state(physics: Physics, response: Response, motion: Motion, gust_draw: Tensor) -> State:
     """Airborne vehicles start with the thrust that holds them up, and those on the ground with none."""
     grounded = motion.position_m[2] <= 0
-    thrust_n = (physics.mass_kg * GRAVITY_MPS2).minimum(physics.max_thrust_n) * ~grounded
+    thrust_n = (physics.mass_kg * GRAVITY_MPS2 / motion.upright.clamp(min=0.5)).minimum(
+        physics.max_thrust_n
+    ) * ~grounded
     trim = torch.cat([thrust_n[None], -physics.rate_bias_radps])
     queue = trim.repeat(int(response.queue_rows.max()) + 1, 1, 1)
     zero = torch.zeros_like(thrust_n)
     return State(
-        motion, thrust_n, torch.zeros_like(trim), queue, gust_draw * physics.gust_mps, zero.long(), grounded, zero
+        motion=motion,
+        thrust_n=thrust_n,
+        slopes=torch.zeros_like(trim),
+        queue=queue,
+        gust_mps=gust_draw * physics.gust_mps,
+        tick=zero.long(),
+        grounded=grounded,
+        impact_mps=zero,
+        turn_owed_rad=zero.repeat(3, 1),
+        estimate_errors=zero.repeat(2, 3, 1),
     )
 
 
@@ -91,9 +100,13 @@ def advance(
 ) -> State:
     """One tick. `command` is (4, vehicle): newtons, then body rates. `gust_draw` is (2, vehicle), standard normal."""
     thrust_n = command[:1].clamp(min=0).minimum(physics.max_thrust_n)
-    command = torch.cat([thrust_n, command[1:].clamp(-MAX_RATE_RADPS, MAX_RATE_RADPS)])
+    last_radps, step_radps = state.queue[0, 1:], physics.max_angular_acceleration_radps2 * TICK_S
+    rates_radps = command[1:].clamp(-MAX_RATE_RADPS, MAX_RATE_RADPS)
+    command = torch.cat([thrust_n, rates_radps.clamp(last_radps - step_radps, last_radps + step_radps)])
     queue = torch.cat([command[None], state.queue[:-1]])
-    newer, older = queue.gather(0, response.queue_rows.expand(-1, 4, -1)) + pad(physics.rate_bias_radps, (0, 0, 1, 0))
+    arrived = queue.gather(0, response.queue_rows.expand(-1, 4, -1))
+    added_radps = physics.rate_bias_radps + physics.rate_integral_per_s * state.turn_owed_rad
+    newer, older = arrived + pad(added_radps, (0, 0, 1, 0))
     start = torch.cat([state.thrust_n[None], state.motion.rates_radps])
     lagging = response.start_share * (start - newer)[:, None]
     lagging.addcmul_(response.older_share, (older - newer)[:, None]).addcmul_(
@@ -107,7 +120,19 @@ def advance(
     grounded = motion.position_m[2] <= ground_m
     impact_mps = -motion.velocity_mps[2] * (grounded & ~state.grounded)
     motion = _rest_on_ground(state.motion, motion, grounded, ground_m)
-    return State(motion, actuation[0, -1], slopes * ~grounded, queue, gust_mps, state.tick + 1, grounded, impact_mps)
+    unflown_radps = arrived[0, 1:] - (state.motion.rates_radps + motion.rates_radps) / 2
+    return State(
+        motion=motion,
+        thrust_n=actuation[0, -1],
+        slopes=slopes * ~grounded,
+        queue=queue,
+        gust_mps=gust_mps,
+        tick=state.tick + 1,
+        grounded=grounded,
+        impact_mps=impact_mps,
+        turn_owed_rad=(state.turn_owed_rad + TICK_S * unflown_radps) * ~grounded,
+        estimate_errors=state.estimate_errors,
+    )
 
 
 def _fly(physics: Physics, state: State, actuation: Tensor) -> Motion:
@@ -147,15 +172,4 @@ def _rest_on_ground(before: Motion, after: Motion, grounded: Tensor, ground_m: T
         after.velocity_mps * airborne,
         quaternion / rotation.length(quaternion),
         after.rates_radps * airborne,
-    )
-
-
-def sense(physics: Physics, motion: Motion, noise_draw: Tensor) -> Motion:
-    """What the sensors report. `noise_draw` is (4, 3, vehicle), standard normal."""
-    position, velocity, attitude, rates = noise_draw * physics.noise_scale
-    return Motion(
-        motion.position_m + POSITION_NOISE_M * position,
-        motion.velocity_mps + VELOCITY_NOISE_MPS * velocity,
-        rotation.multiply(motion.quaternion, rotation.small_turn(ATTITUDE_NOISE_RAD * attitude)),
-        motion.rates_radps + physics.gyro_bias_radps + RATE_NOISE_RADPS * rates,
     )

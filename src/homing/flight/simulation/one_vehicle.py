@@ -5,7 +5,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 from homing.flight.readings import POSITION, QUATERNION, RATES, VELOCITY
-from homing.flight.simulation import dynamics
+from homing.flight.simulation import dynamics, sensors
 from homing.flight.simulation.conditions import Physics
 from homing.flight.simulation.scoring import judge_contact, may_touch_ground
 from homing.flight.simulation.simulator import Simulator
@@ -29,17 +29,20 @@ class OneVehicle:
         self._state = flatten(simulator.state).tolist()
 
         def sense(state: Tensor, noise_draw: Tensor) -> list[Tensor]:
-            motion = unflatten(state, simulator.state).motion
-            return [flatten(dynamics.sense(physics, motion, noise_draw.view(4, 3, 1)))]
+            return [flatten(sensors.sense(physics, unflatten(state, simulator.state), noise_draw.view(4, 3, 1)))]
 
-        def step(state: Tensor, command: Tensor, gust_draw: Tensor, ground: Tensor) -> list[Tensor]:
+        def step(
+            state: Tensor, command: Tensor, gust_draw: Tensor, wander_draw: Tensor, ground: Tensor
+        ) -> list[Tensor]:
             before, (ground_m, may_land) = unflatten(state, simulator.state), ground[:, None]
             now = dynamics.advance(physics, simulator.response, before, command[:, None], gust_draw[:, None], ground_m)
+            if simulator.wanders:
+                now = sensors.wander(physics, now, wander_draw.view(2, 3, 1))
             crashed, _ = judge_contact(now, now.motion.position_m, may_touch_ground(now, may_land))
             return [flatten(now), now.motion.position_m, flatten([now.impact_mps, now.grounded, crashed])]
 
         self._sense = to_python(trace(sense, [len(self._state), 12]))
-        self._step = to_python(trace(step, [len(self._state), 4, 2, 2]))
+        self._step = to_python(trace(step, [len(self._state), 4, 2, 6, 2]))
 
     def sense(self) -> tuple[list[float], list[float], list[float], list[float]]:
         """Position, velocity, quaternion and body rates."""
@@ -48,8 +51,9 @@ class OneVehicle:
 
     def step(self, thrust_n: float, rates_radps: Array, ground_m: float = 0.0, *, may_land: bool = False) -> Outcome:
         """Advance 20 ms. Coming down on the ground is a crash unless the vehicle may land, and does so softly."""
+        draws = self._draw_normal(2), self._draw_normal(6) if self._simulator.wanders else [0.0] * 6
         self._state, position_m, (impact_mps, grounded, crashed) = self._step(
-            self._state, [thrust_n, *rates_radps.tolist()], self._draw_normal(2), [ground_m, may_land]
+            self._state, [thrust_n, *rates_radps.tolist()], *draws, [ground_m, may_land]
         )
         return Outcome(position_m, impact_mps, bool(grounded), bool(crashed))
 

@@ -41,6 +41,7 @@ class Flights:
     positions_m: Tensor
     errors_m: Tensor
     speeds_mps: Tensor
+    tilt_rates_radps: Tensor  # the size of the roll and pitch rates
     crashed: Tensor
     landed: Tensor
 
@@ -69,9 +70,9 @@ def fly_episodes(
     simulator, target = fleet.simulator, fleet.target()
     pads_m = episodes.reference[:, -1, 0].T
     positions_m = torch.empty(episodes.ticks, 3, len(episodes))
-    errors_m, speeds_mps = torch.empty(2, episodes.ticks, len(episodes))
+    errors_m, speeds_mps, tilt_rates_radps = torch.empty(3, episodes.ticks, len(episodes))
     crashed, landed = torch.zeros(2, len(episodes), dtype=torch.bool)
-    memory = controller.start(simulator.sense(), target)
+    memory = controller.tell_delay(controller.start(simulator.sense(), target), simulator.physics.delay_s)
     for tick in range(episodes.ticks):
         command, memory = controller(memory, simulator.sense(), target, simulator.physics.max_thrust_mps2)
         simulator.step(in_newtons(command, simulator.physics.nominal_mass_kg))
@@ -80,6 +81,7 @@ def fly_episodes(
         crashed, landed = crashed | (crashes & ~landed), landed | (landings & ~crashed)
         positions_m[tick], speeds_mps[tick] = motion.position_m, length(motion.velocity_mps)
         errors_m[tick] = length(motion.position_m - target.position_m)
+        tilt_rates_radps[tick] = length(motion.rates_radps[:2])
         if watch:
             watch(memory)
-    return Flights(positions_m, errors_m, speeds_mps, crashed, landed)
+    return Flights(positions_m, errors_m, speeds_mps, tilt_rates_radps, crashed, landed)

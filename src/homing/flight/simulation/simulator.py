@@ -5,7 +5,7 @@ from torch import Tensor
 
 from homing.errors import InputError
 from homing.flight import rotation
-from homing.flight.simulation import dynamics
+from homing.flight.simulation import dynamics, sensors
 from homing.flight.simulation.conditions import Physics
 from homing.flight.vehicle import Motion, map_tensors
 
@@ -30,7 +30,9 @@ class Simulator:
         self.physics = map_tensors(lambda tensor: tensor.to(start.position_m), physics)
         self.response = dynamics.solve_response(self.physics, substeps)
         self.state = dynamics.start_state(self.physics, self.response, start, self.draw_normal(2))
-        self.noisy = bool(physics.noise_scale.any() or physics.gyro_bias_radps.any())
+        self.wanders = bool(physics.wander_m.any() or physics.jump_m.any())
+        flaws = physics.noise_scale, physics.gyro_bias_radps, physics.vibration_radps
+        self.noisy = self.wanders or any(flaw.any() for flaw in flaws)
 
     def step(self, command: Tensor, ground_m: Tensor | float = 0.0) -> None:
         """Advance 20 ms. `command` is (4, vehicle): thrust in newtons, then body rates in rad/s.
@@ -38,10 +40,11 @@ class Simulator:
         `ground_m` is the height of the ground under each vehicle. It is zero where the vehicles start.
         """
         self.state = dynamics.advance(self.physics, self.response, self.state, command, self.draw_normal(2), ground_m)
+        if self.wanders:
+            self.state = sensors.wander(self.physics, self.state, self.draw_normal(2, 3))
 
     def sense(self) -> Motion:
-        motion = self.state.motion
-        return dynamics.sense(self.physics, motion, self.draw_normal(4, 3)) if self.noisy else motion
+        return sensors.sense(self.physics, self.state, self.draw_normal(4, 3)) if self.noisy else self.state.motion
 
     def draw_normal(self, *shape: int) -> Tensor:
         like = self.physics.mass_kg

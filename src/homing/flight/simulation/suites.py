@@ -1,5 +1,6 @@
 """The benchmark's conditions. They were fixed before any pilot was trained."""
 
+import math
 from dataclasses import replace
 
 from homing.flight.simulation.conditions import Condition
@@ -38,4 +39,47 @@ HARD_SUITE = {
     "small airframe": replace(CALM, nominal_mass_kg=0.03, thrust_to_weight=1.9, thrust_lag_s=0.07, rate_lag_s=0.07),
     "large airframe": replace(CALM, nominal_mass_kg=5, thrust_to_weight=2.5, thrust_lag_s=0.09, rate_lag_s=0.09),
     "everything": replace(CALM, mass_scale=1.25, wind_mps=3, gust_mps=1.5, delay_s=0.08, faded_thrust=0.9),
+}
+
+# ArduCopter's stock ATC_ACCEL_R_MAX and ATC_ACCEL_P_MAX.
+STOCK_LIMIT_RADPS2 = math.radians(1100)
+LIMITED_SUITE = {
+    name: replace(case, max_angular_acceleration_radps2=STOCK_LIMIT_RADPS2) for name, case in HARD_SUITE.items()
+}
+
+# Models of the simulators of ArduCopter and PX4. They were written with the training ranges, so they are no blind test.
+_ARDUCOPTER = Condition(
+    thrust_to_weight=2.5,
+    delay_s=0.03,
+    rate_lag_s=0.06,
+    torque_lag_s=0.02,
+    drag_scale=1.7,
+    noise_scale=0.1,
+    max_angular_acceleration_radps2=STOCK_LIMIT_RADPS2,
+    rate_integral_per_s=4.5,
+    wander_m=0.02,
+)
+_PX4 = Condition(
+    delay_s=0.03,
+    thrust_lag_s=0.05,
+    rate_lag_s=0.045,
+    torque_lag_s=0.05,
+    drag_scale=3.3,
+    noise_scale=0.1,
+    vibration_radps=0.1,
+    wander_m=0.2,
+)
+
+
+def _stressed(condition: Condition, **changes: float) -> Condition:
+    return replace(condition, wind_mps=8, gust_mps=0.5, mass_scale=1.3, delay_s=0.13, **changes)
+
+
+AUTOPILOT_SUITE = {
+    "ArduCopter": _ARDUCOPTER,
+    "ArduCopter, stressed, 720°/s²": _stressed(_ARDUCOPTER, max_angular_acceleration_radps2=math.radians(720)),
+    "ArduCopter, stressed, 360°/s²": _stressed(_ARDUCOPTER, max_angular_acceleration_radps2=math.radians(360)),
+    "PX4": _PX4,
+    "PX4, a jump of 1 m": replace(_PX4, jump_m=1),
+    "PX4, stressed, half the rate gain": _stressed(_PX4, rate_lag_s=0.09),
 }

@@ -8,17 +8,17 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from homing.flight import rotation
 from homing.flight.controller import in_newtons
 from homing.flight.pilots.adaptive import AdaptiveController, AdaptiveMemory
-from homing.flight.rotation import length
-from homing.flight.simulation import dynamics
+from homing.flight.simulation import dynamics, sensors
 from homing.flight.simulation.conditions import Physics
 from homing.flight.simulation.episodes import Fleet, replace_vehicles, select_vehicles
 from homing.flight.training.curriculum import draw_lessons
-from homing.flight.vehicle import Target, map_tensors
+from homing.flight.vehicle import GRAVITY_MPS2, PREVIEW_TICKS, TICK_S, Motion, Target, map_tensors
 from homing.progress import Progress, silent
 
-UPDATES = 1100
+UPDATES = 1500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,9 @@ class Recipe:
     lessons_per_kind: int = 100
     matrix_learning_rate: float = 0.015
     learning_rate: float = 0.002
-    roughness_weight: float = 0.9
+    roughness_weight: float = 0.6
+    effort_weight: float = 0.4
+    wander_effort_weight: float = 8.0
     near_m: float = 0.01
     far_m: float = 0.15
     error_power: float = 0.7
@@ -47,24 +49,39 @@ def _tick(
     target: Target,
     draws: Tensor,
 ) -> tuple[dynamics.State, AdaptiveMemory, Tensor]:
-    """Sense, decide and move. The costs are (squared error, roughness, recklessness) by vehicle."""
-    sensed = dynamics.sense(physics, state.motion, draws[:4])
+    """Sense, decide and move. The costs are (squared error, roughness, effort, recklessness) by vehicle.
+
+    The error is from where the estimate puts the vehicle, since no pilot can know better.
+    """
+    sensed = sensors.sense(physics, state, draws[:4])
     command, next_memory = controller(memory, sensed, target, physics.max_thrust_mps2)
     change = (command - memory.commands[0]).square()
     motion = state.motion
-    overspeed_mps = (length(motion.velocity_mps - target.velocity_mps) - 2.2).relu()
+    overspeed_mps = (rotation.length(motion.velocity_mps - target.velocity_mps) - 2.2).relu()
     costs = [
-        (motion.position_m - target.position_m).square().sum(0),
+        (motion.position_m + state.estimate_errors[0] - target.position_m).square().sum(0),
         0.15 * change[0] + change[1] + change[2],
+        (motion.rates_radps[:2] - _needed_rates_radps(physics, motion, target)).square().sum(0),
         overspeed_mps.square() + 50 * (0.68 - motion.upright).relu().square(),
     ]
     state = dynamics.advance(physics, response, state, in_newtons(command, physics.nominal_mass_kg), draws[4, :2])
+    state = sensors.wander(physics, state, draws[5:])
     return map_tensors(Tensor.contiguous, state), map_tensors(Tensor.contiguous, next_memory), torch.stack(costs)
+
+
+def _needed_rates_radps(physics: Physics, motion: Motion, target: Target) -> Tensor:
+    """The roll and pitch rates that following the reference takes. Only the rest is charged for."""
+    now_mps2, next_mps2 = target.acceleration_mps2[:2]
+    drag_per_s = physics.drag_kg_per_s / physics.mass_kg
+    jerk_mps3 = (next_mps2 - now_mps2) / (PREVIEW_TICKS.step * TICK_S) + drag_per_s * now_mps2
+    matrix = rotation.to_matrix(motion.quaternion.detach())
+    forward, left, _ = rotation.to_body(matrix, jerk_mps3) * matrix[2, 2] / GRAVITY_MPS2
+    return torch.stack([-left, forward])
 
 
 def _fly_window(tick: Tick, fleet: Fleet, memory: AdaptiveMemory, ticks: int) -> tuple[AdaptiveMemory, Tensor]:
     simulator, costs = fleet.simulator, []
-    for draws in simulator.draw_normal(ticks, 5, 3):
+    for draws in simulator.draw_normal(ticks, 7, 3):
         simulator.state, memory, cost = tick(
             simulator.physics, simulator.response, simulator.state, memory, fleet.target(), draws
         )
@@ -72,11 +89,16 @@ def _fly_window(tick: Tick, fleet: Fleet, memory: AdaptiveMemory, ticks: int) ->
     return memory, torch.stack(costs).mean(0)
 
 
-def _loss(error_m: Tensor, roughness: Tensor, recklessness: Tensor, recipe: Recipe) -> Tensor:
+def _loss(
+    error_m: Tensor, roughness: Tensor, effort: Tensor, recklessness: Tensor, wander_m: Tensor, recipe: Recipe
+) -> Tensor:
     """Concave in each cost, so that the few vehicles far from their targets neither dominate nor learn to lunge."""
     capped_m = recipe.far_m * (error_m / recipe.far_m).log1p()
     tracking = (1 + capped_m / recipe.near_m) ** recipe.error_power / recipe.error_power
-    return (tracking + recipe.roughness_weight * (roughness + 1).sqrt() + 2 * (5 * recklessness).log1p()).mean()
+    # Chasing an estimate's wander only shakes the vehicle, so effort costs more the more it wanders.
+    effort_weight = recipe.effort_weight + recipe.wander_effort_weight * wander_m.sqrt()
+    shaking = recipe.roughness_weight * (roughness + 1).sqrt() + effort_weight * (effort + 0.002).sqrt()
+    return (tracking + shaking + 2 * (5 * recklessness).log1p()).mean()
 
 
 def _restart(controller: AdaptiveController, fleet: Fleet, memory: AdaptiveMemory, ended: Tensor) -> AdaptiveMemory:
@@ -128,9 +150,9 @@ def train_by_backprop(
     curve, usual_norm = [], math.inf
     for update in range(updates):
         tick = partial(later_tick if update else _tick, controller)
-        memory, (squared_m2, roughness, recklessness) = _fly_window(tick, fleet, memory, recipe.window_ticks)
+        memory, (squared_m2, roughness, effort, recklessness) = _fly_window(tick, fleet, memory, recipe.window_ticks)
         error_m = (squared_m2 + 1e-6).sqrt()
-        loss = _loss(error_m, roughness, recklessness, recipe)
+        loss = _loss(error_m, roughness, effort, recklessness, fleet.simulator.physics.wander_m, recipe)
         controller.zero_grad()
         loss.backward()
         norm = float(torch.nn.utils.clip_grad_norm_(controller.parameters(), 1.5 * usual_norm if update else 1e9))

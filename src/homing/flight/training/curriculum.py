@@ -4,9 +4,10 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import torch
 
 from homing.flight.simulation.conditions import Condition
-from homing.flight.simulation.episodes import LOOK_AHEAD_TICKS, Episodes
+from homing.flight.simulation.episodes import LOOK_AHEAD_TICKS, Episodes, lean_into_wind
 from homing.flight.simulation.tasks import HOME_M, Course, draw_episodes
 from homing.flight.trajectory import Array, TrajectoryBuilder, ramped_time
 from homing.flight.vehicle import TICK_S, ticks_in
@@ -28,13 +29,42 @@ _USUAL = Condition(
     noise_scale=(0.7, 1.2),
     mass_change_at_s=(1, 7),
 )
+_ON_AUTOPILOT = replace(
+    _USUAL,
+    thrust_to_weight=(1.95, 2.8),
+    mass_scale=(0.85, 1.35),
+    faded_thrust=(0.95, 1),
+    drag_scale=(0.8, 3.5),
+    wind_mps=(0, 8),
+    gust_mps=(0, 0.8),
+    delay_s=(0.005, 0.15),
+    rate_lag_s=(0.03, 0.11),
+    torque_lag_s=(0.005, 0.055),
+    noise_scale=(0, 0.4),
+    jump_at_s=(1, 16),  # About half come after the flight has ended.
+)
+_ARDUPILOT = replace(
+    _ON_AUTOPILOT,
+    max_angular_acceleration_radps2=(6, 20),
+    rate_integral_per_s=(3, 5),
+    torque_lag_s=(0.005, 0.035),
+    drag_scale=(0.8, 2.2),
+    vibration_radps=(0, 0.03),
+    wander_m=(0, 0.05),
+)
+_PX4 = replace(_ON_AUTOPILOT, rate_integral_per_s=(0, 2), vibration_radps=(0, 0.13), wander_m=(0.03, 0.3))
 CONDITIONS = (
+    _ARDUPILOT,
+    replace(_ARDUPILOT, delay_s=(0.09, 0.17), jump_m=(0, 0.3)),
+    _PX4,
+    replace(_PX4, delay_s=(0.005, 0.05), wind_mps=(0, 4), jump_m=(0, 0.6)),
     _USUAL,
     replace(_USUAL, noise_scale=(0, 0.5), drag_scale=(0, 3.5), wind_mps=(0, 5), rate_lag_s=(0.005, 0.08)),
     replace(_USUAL, noise_scale=(0, 3), thrust_to_weight=(2, 5), mass_scale=(0.6, 1.5), gyro_bias_radps=(0, 0.2)),
     replace(_USUAL, mass_scale=(0.85, 1.1), mass_change=(1.1, 1.5), faded_thrust=1),
     replace(_USUAL, mass_scale=(1.1, 1.55), mass_change=(0.6, 0.9), faded_thrust=1),
     replace(_USUAL, wind_mps=(0, 10), gust_mps=(0.5, 2.5)),
+    replace(_USUAL, wind_mps=(0, 6), gust_mps=(1, 2.5), delay_s=(0.01, 0.09)),
     replace(_USUAL, wind_mps=(0, 6), gust_mps=(0, 2), delay_s=(0.03, 0.11)),
     replace(_USUAL, delay_s=(0.06, 0.17), noise_scale=(0, 1.5)),
     replace(_USUAL, thrust_lag_s=(0.06, 0.14), rate_lag_s=(0.06, 0.14)),
@@ -81,5 +111,11 @@ def settle(random: np.random.Generator) -> Course:
     return Course(HIGH_M + offset_m, HIGH_M[None], random.normal(size=3) * random.uniform(0, 0.6))
 
 
+def hover(random: np.random.Generator) -> Course:
+    return Course(HIGH_M, HIGH_M[None], random.normal(size=3) * 0.05)
+
+
 def draw_lessons(each: int, seed: int) -> Episodes:
-    return draw_episodes([wander, wander, wander, wander, tour, settle], CONDITIONS, each, seed, FLIGHT_S)
+    """Half of those that start in the air already lean into their wind."""
+    lessons = draw_episodes([wander, wander, wander, wander, tour, settle, hover], CONDITIONS, each, seed, FLIGHT_S)
+    return lean_into_wind(lessons, (lessons.start.position_m[2] > 0) & (torch.arange(len(lessons)) % 2 == 0))

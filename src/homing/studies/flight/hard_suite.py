@@ -10,19 +10,22 @@ from matplotlib.figure import Figure
 
 from homing.flight.controller import Controller
 from homing.flight.picture import WANTED_STYLE
+from homing.flight.pilots.adaptive import AdaptiveController
 from homing.flight.pilots.models import KINDS, load_model
 from homing.flight.simulation.conditions import Condition
 from homing.flight.simulation.episodes import Episodes
 from homing.flight.simulation.scoring import fly_episodes
-from homing.flight.simulation.suites import HARD_SUITE
-from homing.flight.simulation.tasks import FIGURE_OF_EIGHT_S, draw_episodes, figure_of_eight
+from homing.flight.simulation.suites import AUTOPILOT_SUITE, HARD_SUITE, LIMITED_SUITE
+from homing.flight.simulation.tasks import FIGURE_OF_EIGHT_S, draw_episodes, figure_of_eight, hold
 from homing.flight.vehicle import TICK_S, ticks_in
 from homing.progress import Progress
 from homing.studies.flight.charts import COLOURS, draw_bars, format_interval, mean_and_interval, new_figure
 from homing.studies.flight.conditions import TEST_SEED
 from homing.studies.report import Report, Table
 
-BASELINE = "observer"
+NO_NETWORK = "no network"
+CLASSICAL = ("observer", "predictor", "pd", NO_NETWORK)
+CASES = [*HARD_SUITE, "mean"]
 RECOVERED_M = 0.05
 PICK_UP_S = HARD_SUITE["pick-up"].bounds("mass_change_at_s")[0]
 DRAWN_CASES = ("gusts", "everything")
@@ -44,9 +47,7 @@ def _score(controller: Controller, episodes: Episodes) -> dict[str, Any]:
     pick_up_m = flights.errors_m.unflatten(1, errors_cm.shape)[:, list(HARD_SUITE).index("pick-up")]
     recoveries_s = recovery_times_s(pick_up_m)
     return {
-        "error_cm": dict(
-            zip([*HARD_SUITE, "mean"], map(mean_and_interval, [*errors_cm, errors_cm.mean(0)]), strict=True)
-        ),
+        "error_cm": dict(zip(CASES, map(mean_and_interval, [*errors_cm, errors_cm.mean(0)]), strict=True)),
         "crashes": int(flights.crashed.sum()),
         "recovery_s": {"median": float(recoveries_s.median()), "worst": float(recoveries_s.max())},
         "pick_up_peak_cm": 100 * float(pick_up_m[ticks_in(PICK_UP_S) :].amax(0).median()),
@@ -54,8 +55,8 @@ def _score(controller: Controller, episodes: Episodes) -> dict[str, Any]:
 
 
 def _draw_flights(controllers: dict[str, Controller]) -> Figure:
-    episodes = figures_of_eight([HARD_SUITE[case] for case in DRAWN_CASES], 1)
-    figure, axes = new_figure(len(DRAWN_CASES), len(controllers), (11, 5), sharex=True, sharey=True)
+    episodes = figures_of_eight([LIMITED_SUITE[case] for case in DRAWN_CASES], 1)
+    figure, axes = new_figure(len(DRAWN_CASES), len(controllers), (13, 5), sharex=True, sharey=True)
     for column, (name, controller) in enumerate(controllers.items()):
         flights = fly_episodes(controller, episodes)
         for row, case in enumerate(DRAWN_CASES):
@@ -69,7 +70,7 @@ def _draw_flights(controllers: dict[str, Controller]) -> Figure:
 
 
 def _draw_pick_up(controllers: dict[str, Controller]) -> Figure:
-    episodes = figures_of_eight([HARD_SUITE["pick-up"]], 1)
+    episodes = figures_of_eight([LIMITED_SUITE["pick-up"]], 1)
     times_s = np.arange(1, episodes.ticks + 1) * TICK_S
     figure, (errors, *latent_panels) = new_figure(3, 1, (9, 6.5), sharex=True)
     for name, controller in controllers.items():
@@ -87,21 +88,22 @@ def _draw_pick_up(controllers: dict[str, Controller]) -> Figure:
     return figure
 
 
-def study_hard_suite(*, episodes: int, others: Sequence[Path], progress: Progress) -> Report:
-    shipped = {kind: load_model(kind).controller for kind in KINDS}
-    controllers = shipped | {str(path): load_model(path).controller for path in others}
-    drawn, results = figures_of_eight(list(HARD_SUITE.values()), episodes), {}
-    for name, controller in controllers.items():
-        results[name] = _score(controller, drawn)
-        progress("flying", len(results), len(controllers))
-    cases = [*HARD_SUITE, "mean"]
-    for result in results.values():
-        baseline = results[BASELINE]["error_cm"]
-        result["ratio_to_baseline"] = {
-            case: result["error_cm"][case]["mean"] / baseline[case]["mean"] for case in cases
-        }
+def _without_network() -> Controller:
+    """The default pilot's identifier, filter and steering, at the gains that its network scales."""
+    controller = AdaptiveController().requires_grad_(False)
+    controller.policy[-1].weight.zero_()
+    return controller
 
-    errors = [[case, *(format_interval(result["error_cm"][case], 2) for result in results.values())] for case in cases]
+
+def _compare(results: dict[str, dict[str, Any]], title: str) -> list[Table]:
+    """Adds to each result its ratios to the classical pilot with the lowest mean error."""
+    best = min(CLASSICAL, key=lambda name: results[name]["error_cm"]["mean"]["mean"])
+    for result in results.values():
+        result["baseline"] = best
+        result["ratio_to_baseline"] = {
+            case: result["error_cm"][case]["mean"] / results[best]["error_cm"][case]["mean"] for case in CASES
+        }
+    errors = [[case, *(format_interval(result["error_cm"][case], 2) for result in results.values())] for case in CASES]
     outcomes = [
         [
             name,
@@ -113,12 +115,55 @@ def study_hard_suite(*, episodes: int, others: Sequence[Path], progress: Progres
         ]
         for name, result in results.items()
     ]
-    header = ["pilot", "mean ÷ observer's", "worst case ÷ observer's", "crashes", "pick-up peak (cm)"]
-    tables = [
-        Table("RMS error in cm, with 95% intervals", ["case", *results], errors),
-        Table("Summary", [*header, "back within 5 cm, median / worst (s; 6 is never)"], outcomes),
+    header = ["pilot", f"mean ÷ {best}'s", f"worst case ÷ {best}'s", "crashes", "pick-up peak (cm)"]
+    return [
+        Table(f"{title}: RMS error in cm, with 95% intervals", ["case", *results], errors),
+        Table(f"{title}: summary", [*header, "back within 5 cm, median / worst (s; 6 is never)"], outcomes),
     ]
-    bars = draw_bars(cases, {kind: list(results[kind]["error_cm"].values()) for kind in KINDS}, "RMS error (cm)")
+
+
+def hover_on_autopilots(controller: Controller, episodes: int) -> dict[str, dict[str, float]]:
+    """The `hold` task in each case. The rates and the error are RMS over its second half, in the median flight."""
+    drawn = draw_episodes([hold], list(AUTOPILOT_SUITE.values()), episodes, TEST_SEED)
+    flights, shape = fly_episodes(controller, drawn, seed=TEST_SEED), (len(AUTOPILOT_SUITE), episodes)
+    rates_radps, errors_m = (
+        series[drawn.ticks // 2 :].square().mean(0).sqrt().view(shape).median(1).values
+        for series in (flights.tilt_rates_radps, flights.errors_m)
+    )
+    return {
+        case: {
+            "crashes": int(crashed.sum()),
+            "rates_degps": float(rate_radps.rad2deg()),
+            "error_cm": 100 * float(error_m),
+        }
+        for case, crashed, rate_radps, error_m in zip(
+            AUTOPILOT_SUITE, flights.crashed.view(shape), rates_radps, errors_m, strict=True
+        )
+    }
+
+
+def study_hard_suite(*, episodes: int, others: Sequence[Path], progress: Progress) -> Report:
+    """Every pilot with and without a limit on angular acceleration, and hovering on models of two autopilots."""
+    shipped = {kind: load_model(kind).controller for kind in KINDS}
+    controllers = shipped | {NO_NETWORK: _without_network()}
+    controllers |= {str(path): load_model(path).controller for path in others}
+    drawn = [figures_of_eight(list(suite.values()), episodes) for suite in (HARD_SUITE, LIMITED_SUITE)]
+    unlimited, limited, hovers = {}, {}, {}
+    for name, controller in controllers.items():
+        unlimited[name], limited[name] = (_score(controller, flights) for flights in drawn)
+        hovers[name] = hover_on_autopilots(controller, episodes)
+        progress("flying", len(hovers), len(controllers))
+
+    cell = "{crashes} / {rates_degps:.1f} / {error_cm:.1f}"
+    hovering = [[case, *(cell.format(**result[case]) for result in hovers.values())] for case in AUTOPILOT_SUITE]
+    tables = [
+        *_compare(limited, "With ArduCopter's limit on angular acceleration"),
+        *_compare(unlimited, "With no limit"),
+        Table("Hovering: crashes / roll and pitch rates (°/s) / error (cm)", ["case", *hovers], hovering),
+    ]
+    bars = draw_bars(
+        CASES, {name: list(result["error_cm"].values()) for name, result in limited.items()}, "RMS error (cm)"
+    )
     bars.axes[0].set(ylim=(0.2, 250), yscale="log")
     figures = {"hard-suite": bars, "flights": _draw_flights(shipped), "pick-up": _draw_pick_up(shipped)}
-    return Report({"episodes": episodes, "pilots": results}, tables, figures)
+    return Report({"episodes": episodes, "pilots": unlimited, "limited": limited, "hovering": hovers}, tables, figures)
