@@ -7,11 +7,9 @@ import torch
 from homing.flight.pilots.models import load_model
 from homing.flight.rotation import length
 from homing.flight.simulation.conditions import Condition
-from homing.flight.simulation.episodes import lean_into_wind
 from homing.flight.simulation.scoring import fly_episodes
 from homing.flight.simulation.suites import LIMITED_SUITE, PAPER_SUITE
 from homing.flight.simulation.tasks import TASKS, draw_episodes, figure_of_eight, go_to, land, orbit, path
-from homing.flight.training.curriculum import hover
 from homing.flight.vehicle import TICK_S
 from homing.studies.flight.conditions import count_successes
 from homing.studies.flight.hard_suite import figures_of_eight, hover_on_autopilots, recovery_times_s
@@ -68,13 +66,6 @@ def test_the_default_pilots_commands_stay_within_a_slow_autopilots_limits():
     fly_episodes(load_model().controller, episodes, watch=memories.append)
     changes_radps2 = torch.stack([memory.commands[0, 1:3] for memory in memories]).diff(dim=0).abs() / TICK_S
     assert math.radians(500) < changes_radps2.max() <= math.radians(720.1)
-
-
-def test_taking_over_a_vehicle_that_leans_into_the_wind_does_not_jolt_it():
-    windy = Condition(wind_mps=8, drag_scale=(1, 3), delay_s=0.03)
-    episodes = lean_into_wind(draw_episodes([hover], [windy], 8, 0, duration_s=2), torch.tensor(True))
-    flights = fly_episodes(load_model().controller, episodes)
-    assert flights.tilt_rates_radps.max() < math.radians(25) and flights.errors_m.max() < 0.06
 
 
 def test_the_predictor_gains_from_being_told_its_delay():

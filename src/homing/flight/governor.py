@@ -19,6 +19,7 @@ Reference = Callable[[float], ArrayLike]
 
 APPROACH_SPEED_MPS = 2.0
 APPROACH_ACCELERATION_MPS2 = 3.0
+APPROACH_JERK_MPS3 = 10.0  # A vehicle whose angular acceleration is limited cannot lean at once.
 TOP_SPEED_MPS = 10.0
 FARTHEST_M = 1e7
 # A reference that accelerates by more than this has a jump or a kink.
@@ -97,7 +98,8 @@ class Governor:
         closing_mps = _shorten(POSITION_GAIN_PER_S * (now[WANTED] - now[POSITION]), APPROACH_SPEED_MPS)
         shortfall_mps = _shorten(self._wanted_mps + closing_mps, TOP_SPEED_MPS) - now[VELOCITY]
         approach_mps2 = _shorten(VELOCITY_GAIN_PER_S * shortfall_mps, APPROACH_ACCELERATION_MPS2)
-        following[APPROACH] = now[APPROACH] + ACCELERATION_GAIN_PER_S * TICK_S * (approach_mps2 - now[APPROACH])
+        jerk_mps3 = _shorten(ACCELERATION_GAIN_PER_S * (approach_mps2 - now[APPROACH]), APPROACH_JERK_MPS3)
+        following[APPROACH] = now[APPROACH] + TICK_S * jerk_mps3
         acceleration_mps2 = _shorten(wanted_mps2 + following[APPROACH], self._limit_mps2)
         following[VELOCITY] = now[VELOCITY] + acceleration_mps2 * TICK_S
         if math.hypot(*following[VELOCITY].tolist()) > TOP_SPEED_MPS:

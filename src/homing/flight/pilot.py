@@ -24,6 +24,7 @@ Heading = float | Callable[[float], float]
 THRUST_TO_WEIGHT_RANGE = (1.1, 20.0)
 LONGEST_DELAY_S = 1.0
 DIVERGED_M = 1.5
+DIVERGED_MPS = 3.0
 DIVERGED_TILT_DEG = 70.0
 TOUCHDOWN_S = 0.2
 FALLING_MPS = 0.4
@@ -147,7 +148,7 @@ class Pilot:
         sensed = [0.0, 0.0, 0.0, *state[3:].tolist()]
         target = [*error_m.tolist(), *velocity_mps.tolist(), *preview_mps2.ravel().tolist(), self._yaw_rad]
         command, self._memory = self._laws[self.handover is not None](sensed, target, self._memory)
-        trouble = _find_trouble(state, error_m, command)
+        trouble = _find_trouble(state, error_m, velocity_mps - state[VELOCITY], command)
         if trouble and self.handover is None:
             self.handover = f"at {time_s:.2f} s, {trouble}"
             logger.warning("The pilot handed over to the classical controller %s.", self.handover)
@@ -177,12 +178,14 @@ class Pilot:
             self.landed, self._governor, self._command, self._pressing_s = True, None, NO_THRUST, 0.0
 
 
-def _find_trouble(state: Array, error_m: Array, command: list[float]) -> str | None:
+def _find_trouble(state: Array, error_m: Array, error_mps: Array, command: list[float]) -> str | None:
     _, x, y, _ = state[QUATERNION].tolist()
     if not math.isfinite(sum(command)):
         return "its command was not finite"
     if math.hypot(*error_m.tolist()) > DIVERGED_M:
         return f"the vehicle was more than {DIVERGED_M:g} m off course"
+    if math.hypot(*error_mps.tolist()) > DIVERGED_MPS:
+        return f"the vehicle was moving off course at more than {DIVERGED_MPS:g} m/s"
     if 1 - 2 * (x * x + y * y) < math.cos(math.radians(DIVERGED_TILT_DEG)):
         return f"the vehicle tilted by more than {DIVERGED_TILT_DEG:g}°"
     return None

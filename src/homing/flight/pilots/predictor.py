@@ -31,7 +31,7 @@ class PredictorController(GeometricController):
     def start(self, sensed: Motion, target: Target) -> Any:
         zero = torch.zeros_like(sensed.velocity_mps)
         hover = torch.cat([zero[:1] + GRAVITY_MPS2, zero])
-        return PredictorMemory(super().start(sensed, target), hover.repeat(len(AGES), 1, 1), hover, zero[0])
+        return PredictorMemory(super().start(sensed, target), hover.repeat(len(AGES), 1, 1), hover, zero[0] + TICK_S)
 
     def tell_delay(self, memory: PredictorMemory, delay_s: Tensor) -> PredictorMemory:
         return memory._replace(delay_s=delay_s.clamp(max=LONGEST_DELAY_TICKS * TICK_S))
