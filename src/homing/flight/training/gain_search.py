@@ -1,13 +1,14 @@
-"""Finds a classical pilot's gains by differential evolution on the hard suite, with ArduCopter's limits."""
+"""Finds a classical pilot's gains by differential evolution on the hard suite."""
 
 import numpy as np
 import torch
 from scipy.optimize import differential_evolution
 
 from homing.flight.pilots.geometric import GAINS, GeometricController
+from homing.flight.pilots.predictor import PredictorController
 from homing.flight.simulation.episodes import Episodes, select_vehicles
 from homing.flight.simulation.scoring import fly_episodes
-from homing.flight.simulation.suites import LIMITED_SUITE
+from homing.flight.simulation.suites import HARD_SUITE, LIMITED_SUITE
 from homing.flight.simulation.tasks import FIGURE_OF_EIGHT_S, draw_episodes, figure_of_eight
 from homing.flight.trajectory import Array
 from homing.progress import Progress, silent
@@ -21,7 +22,8 @@ def search_gains(
     controller: GeometricController, generations: int = GENERATIONS, *, seed: int = 0, progress: Progress = silent
 ) -> list[dict[str, float]]:
     """Leave the best gains in `controller`, and return the best mean error of each generation."""
-    cases = draw_episodes([figure_of_eight], list(LIMITED_SUITE.values()), EPISODES_PER_CASE, seed, FIGURE_OF_EIGHT_S)
+    suite = LIMITED_SUITE if isinstance(controller, PredictorController) else HARD_SUITE
+    cases = draw_episodes([figure_of_eight], list(suite.values()), EPISODES_PER_CASE, seed, FIGURE_OF_EIGHT_S)
     curve: list[dict[str, float]] = []
 
     def mean_errors_m(log_gains: Array) -> Array:
