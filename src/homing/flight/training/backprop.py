@@ -15,7 +15,7 @@ from homing.flight.simulation import dynamics, sensors
 from homing.flight.simulation.conditions import Physics
 from homing.flight.simulation.episodes import Fleet, replace_vehicles, select_vehicles
 from homing.flight.training.curriculum import draw_lessons
-from homing.flight.vehicle import GRAVITY_MPS2, PREVIEW_TICKS, TICK_S, Motion, Target, map_tensors
+from homing.flight.vehicle import Target, map_tensors
 from homing.progress import Progress, silent
 
 UPDATES = 1500
@@ -28,9 +28,9 @@ class Recipe:
     lessons_per_kind: int = 100
     matrix_learning_rate: float = 0.015
     learning_rate: float = 0.002
-    roughness_weight: float = 0.6
-    effort_weight: float = 0.4
-    wander_effort_weight: float = 8.0
+    roughness_weight: float = 0.9
+    effort_weight: float = 1.2
+    effort_weight_per_wander_m: float = 30.0
     near_m: float = 0.01
     far_m: float = 0.15
     error_power: float = 0.7
@@ -61,22 +61,12 @@ def _tick(
     costs = [
         (motion.position_m + state.estimate_errors[0] - target.position_m).square().sum(0),
         0.15 * change[0] + change[1] + change[2],
-        (motion.rates_radps[:2] - _needed_rates_radps(physics, motion, target)).square().sum(0),
+        motion.rates_radps[:2].square().sum(0),
         overspeed_mps.square() + 50 * (0.68 - motion.upright).relu().square(),
     ]
     state = dynamics.advance(physics, response, state, in_newtons(command, physics.nominal_mass_kg), draws[4, :2])
     state = sensors.wander(physics, state, draws[5:])
     return map_tensors(Tensor.contiguous, state), map_tensors(Tensor.contiguous, next_memory), torch.stack(costs)
-
-
-def _needed_rates_radps(physics: Physics, motion: Motion, target: Target) -> Tensor:
-    """The roll and pitch rates that following the reference takes. Only the rest is charged for."""
-    now_mps2, next_mps2 = target.acceleration_mps2[:2]
-    drag_per_s = physics.drag_kg_per_s / physics.mass_kg
-    jerk_mps3 = (next_mps2 - now_mps2) / (PREVIEW_TICKS.step * TICK_S) + drag_per_s * now_mps2
-    matrix = rotation.to_matrix(motion.quaternion.detach())
-    forward, left, _ = rotation.to_body(matrix, jerk_mps3) * matrix[2, 2] / GRAVITY_MPS2
-    return torch.stack([-left, forward])
 
 
 def _fly_window(tick: Tick, fleet: Fleet, memory: AdaptiveMemory, ticks: int) -> tuple[AdaptiveMemory, Tensor]:
@@ -96,7 +86,7 @@ def _loss(
     capped_m = recipe.far_m * (error_m / recipe.far_m).log1p()
     tracking = (1 + capped_m / recipe.near_m) ** recipe.error_power / recipe.error_power
     # Chasing an estimate's wander only shakes the vehicle, so effort costs more the more it wanders.
-    effort_weight = recipe.effort_weight + recipe.wander_effort_weight * wander_m.sqrt()
+    effort_weight = recipe.effort_weight + recipe.effort_weight_per_wander_m * wander_m
     shaking = recipe.roughness_weight * (roughness + 1).sqrt() + effort_weight * (effort + 0.002).sqrt()
     return (tracking + shaking + 2 * (5 * recklessness).log1p()).mean()
 

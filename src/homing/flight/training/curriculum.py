@@ -4,10 +4,9 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from homing.flight.simulation.conditions import Condition
-from homing.flight.simulation.episodes import LOOK_AHEAD_TICKS, Episodes, lean_into_wind
+from homing.flight.simulation.episodes import LOOK_AHEAD_TICKS, Episodes
 from homing.flight.simulation.tasks import HOME_M, Course, draw_episodes
 from homing.flight.trajectory import Array, TrajectoryBuilder, ramped_time
 from homing.flight.vehicle import TICK_S, ticks_in
@@ -64,7 +63,6 @@ CONDITIONS = (
     replace(_USUAL, mass_scale=(0.85, 1.1), mass_change=(1.1, 1.5), faded_thrust=1),
     replace(_USUAL, mass_scale=(1.1, 1.55), mass_change=(0.6, 0.9), faded_thrust=1),
     replace(_USUAL, wind_mps=(0, 10), gust_mps=(0.5, 2.5)),
-    replace(_USUAL, wind_mps=(0, 6), gust_mps=(1, 2.5), delay_s=(0.01, 0.09)),
     replace(_USUAL, wind_mps=(0, 6), gust_mps=(0, 2), delay_s=(0.03, 0.11)),
     replace(_USUAL, delay_s=(0.06, 0.17), noise_scale=(0, 1.5)),
     replace(_USUAL, thrust_lag_s=(0.06, 0.14), rate_lag_s=(0.06, 0.14)),
@@ -116,6 +114,4 @@ def hover(random: np.random.Generator) -> Course:
 
 
 def draw_lessons(each: int, seed: int) -> Episodes:
-    """Half of those that start in the air already lean into their wind."""
-    lessons = draw_episodes([wander, wander, wander, wander, tour, settle, hover], CONDITIONS, each, seed, FLIGHT_S)
-    return lean_into_wind(lessons, (lessons.start.position_m[2] > 0) & (torch.arange(len(lessons)) % 2 == 0))
+    return draw_episodes([wander, wander, wander, wander, tour, settle, hover], CONDITIONS, each, seed, FLIGHT_S)
