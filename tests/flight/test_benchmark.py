@@ -1,16 +1,18 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
 from homing.flight.pilots.models import load_model
-from homing.flight.rotation import length
+from homing.flight.rotation import length, multiply
 from homing.flight.simulation.conditions import Condition
 from homing.flight.simulation.scoring import fly_episodes
 from homing.flight.simulation.suites import LIMITED_SUITE, PAPER_SUITE
 from homing.flight.simulation.tasks import TASKS, draw_episodes, figure_of_eight, go_to, land, orbit, path
-from homing.flight.vehicle import TICK_S
+from homing.flight.training.curriculum import hover
+from homing.flight.vehicle import GRAVITY_MPS2, TICK_S
 from homing.studies.flight.conditions import count_successes
 from homing.studies.flight.hard_suite import figures_of_eight, hover_on_autopilots, recovery_times_s
 
@@ -66,6 +68,16 @@ def test_the_default_pilots_commands_stay_within_a_slow_autopilots_limits():
     fly_episodes(load_model().controller, episodes, watch=memories.append)
     changes_radps2 = torch.stack([memory.commands[0, 1:3] for memory in memories]).diff(dim=0).abs() / TICK_S
     assert math.radians(500) < changes_radps2.max() <= math.radians(720.1)
+
+
+def test_taking_over_a_vehicle_that_leans_into_the_wind_does_not_level_it():
+    windy = Condition(wind_mps=8, drag_scale=(1, 3), delay_s=0.03)
+    level = draw_episodes([hover], [windy], 8, 0, duration_s=2)
+    east, north, _ = level.physics.wind_mps * level.physics.drag_kg_per_s / GRAVITY_MPS2
+    lean = torch.stack([1 + (1 + east**2 + north**2).sqrt(), north, -east, 0 * east])
+    start = level.start._replace(quaternion=multiply(lean / length(lean), level.start.quaternion))
+    flights = fly_episodes(load_model().controller, replace(level, start=start))
+    assert flights.tilt_rates_radps.max() < math.radians(50) and flights.errors_m.max() < 0.03
 
 
 def test_the_predictor_gains_from_being_told_its_delay():

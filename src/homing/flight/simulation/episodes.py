@@ -1,14 +1,13 @@
 """Flights waiting to be flown, and a fleet of vehicles that flies them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from homing.flight import rotation
 from homing.flight.simulation.conditions import Physics
 from homing.flight.simulation.simulator import Simulator
-from homing.flight.vehicle import GRAVITY_MPS2, PREVIEW_TICKS, TICK_S, Batch, Motion, Target, map_tensors
+from homing.flight.vehicle import PREVIEW_TICKS, TICK_S, Batch, Motion, Target, map_tensors
 
 LOOK_AHEAD_TICKS = PREVIEW_TICKS[-1] + 2
 
@@ -35,15 +34,6 @@ def differentiate(positions_m: Tensor) -> Tensor:
     velocities_mps = (padded_m[:, 2:] - padded_m[:, :-2]) / (2 * TICK_S)
     accelerations_mps2 = padded_m.diff(n=2, dim=1) / TICK_S**2
     return torch.stack([positions_m.float(), velocities_mps.float(), accelerations_mps2.float()], dim=2)
-
-
-def lean_into_wind(episodes: Episodes, which: Tensor) -> Episodes:
-    """Start these episodes as an autopilot would hand them over: at the attitude that holds them against the wind."""
-    physics, start = episodes.physics, episodes.start
-    east, north, _ = which * physics.wind_mps * physics.drag_kg_per_s / (physics.mass_kg * GRAVITY_MPS2)
-    lean = torch.stack([1 + (1 + east**2 + north**2).sqrt(), north, -east, torch.zeros_like(east)])
-    quaternion = rotation.multiply(lean / rotation.length(lean), start.quaternion)
-    return replace(episodes, start=start._replace(quaternion=quaternion))
 
 
 def replace_vehicles(batch: Batch, vehicles: Tensor, replacements: Batch) -> Batch:
