@@ -93,6 +93,14 @@ def test_it_copes_with_uneven_steps(steps_s):
     assert math.dist(drone.position, circle(drone.t)) < 0.03 and pilot.handover is None
 
 
+def test_a_biased_velocity_leaves_no_offset():
+    pilot, drone, slip_mps = following(lambda t: (0, 0, 1)), Drone(), np.array([0.3, -0.2, 0.1])
+    for _ in range(300):
+        quaternion = drone.attitude.as_quat(scalar_first=True)
+        drone.move(*pilot.step(drone.t, drone.position, drone.velocity + slip_mps, quaternion, drone.rates), 0.02)
+    assert math.dist(drone.position, (0, 0, 1)) < 0.05
+
+
 def test_the_sign_of_a_quaternion_does_not_matter():
     usual, flipped = (Drone(heading_deg=10).fly(following(circle), 1, signs=signs) for signs in ((1,), (-1, 1, 1)))
     np.testing.assert_allclose(flipped.position, usual.position, atol=1e-6)

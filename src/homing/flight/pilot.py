@@ -15,7 +15,7 @@ from homing.flight.flat_law import FlatLaw
 from homing.flight.governor import Governor, Reference, sample
 from homing.flight.pilots.geometric import GeometricController
 from homing.flight.pilots.models import load_model
-from homing.flight.readings import POSITION, QUATERNION, VELOCITY, Clock, Reading, StateError, read_state
+from homing.flight.readings import POSITION, QUATERNION, VELOCITY, Clock, Reading, SlipFilter, StateError, read_state
 from homing.flight.trajectory import TOUCHDOWN_SPEED_MPS, Array, as_point
 from homing.flight.vehicle import GRAVITY_MPS2, MASS_KG, MAX_THRUST_N, TICK_S
 
@@ -85,6 +85,7 @@ class Pilot:
         self.handover: str | None = None
         self.landed = False
         self._clock: Clock | None = None
+        self._slip = SlipFilter()
         self._governor: Governor | None = None
         self._memory: list[float] | None = None
         self._own_course: Reference | None = None
@@ -124,7 +125,7 @@ class Pilot:
             due = self._clock.resample(reading)
         self._last = reading
         for tick in due:
-            self._tick(tick)
+            self._tick(self._slip.correct(tick))
         thrust_n, *rates_radps = self._command
         return min(thrust_n, self.max_thrust_n), np.array(rates_radps)
 

@@ -13,6 +13,8 @@ from homing.flight.vehicle import TICK_S
 LONGEST_GAP_S = 0.3
 FROZEN_SPEED_MPS = 0.2
 FROZEN_S = 0.5
+SLIP_BANDWIDTH_RADPS = 2.0
+JUMP_M = 0.25
 POSITION, VELOCITY, QUATERNION, RATES = slice(0, 3), slice(3, 6), slice(6, 10), slice(10, 13)
 LIMITS = {"position": 1e7, "velocity": 300.0, "body rates": 100.0}
 
@@ -79,3 +81,25 @@ class Clock:
             self._changed_s = reading.time_s
         elif reading.time_s - self._changed_s > FROZEN_S:
             raise StateError(f"Stale state: it reports motion, but the same position since {self._changed_s:.3f} s.")
+
+
+class SlipFilter:
+    """Takes out of the velocity whatever the positions do not bear out. PX4's can be 0.4 m/s off for seconds."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Array, Array] | None = None
+        self._slip_mps: Array = np.zeros(3)
+
+    def correct(self, tick: Reading) -> Reading:
+        """Call it at every tick. It is a critically damped observer, which starts afresh when the position jumps."""
+        state = tick.state.copy()
+        state[VELOCITY] -= self._slip_mps
+        position_m = state[POSITION]
+        if self._last is not None:
+            last_m, last_mps = self._last
+            expected_m = last_m + TICK_S * (last_mps + state[VELOCITY]) / 2
+            if math.hypot(*(miss_m := position_m - expected_m).tolist()) < JUMP_M:
+                position_m = expected_m + 2 * SLIP_BANDWIDTH_RADPS * TICK_S * miss_m
+                self._slip_mps -= SLIP_BANDWIDTH_RADPS**2 * TICK_S * miss_m
+        self._last = position_m, state[VELOCITY]
+        return Reading(tick.time_s, state)
