@@ -87,7 +87,7 @@ class Grounder:
             query = Query(phrase=phrase, start=start, language=reading.language, route_share=reading.route_share)
             asked = request if len(phrases) == 1 else Request(f"go to {phrase.text}", start, user=request.user)
             ruling = self._rulings.on(request, number, phrase.text)
-            guide = partial(self._guide, asked, memory)
+            guide = partial(self._guide, asked, memory, reading.route_share > 0.5)
             is_english = reading.english_chance if self._model.is_multilingual else 1.0
             return Leg(query, ruling, look_up, guide, self._position_of, is_english)
 
@@ -117,11 +117,11 @@ class Grounder:
             del self._gazetteers[next(iter(self._gazetteers))]
         return known
 
-    def _guide(self, request: Request, memory: Memory, revise: Revise) -> Policy:
+    def _guide(self, request: Request, memory: Memory, is_route: bool, revise: Revise) -> Policy:
         text = _encoded(request.text)
 
         def revised(belief: Belief) -> Belief:
-            return revise(self.recall.revise(belief, request, text.embedding.numpy(), memory))
+            return revise(self.recall.revise(belief, request, text.embedding.numpy(), memory, is_route=is_route))
 
         if isinstance(self.navigator, Planner):
             return self.navigator.guide(request, text, memory, revised)

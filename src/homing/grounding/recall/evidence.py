@@ -33,6 +33,11 @@ class Evidence(NamedTuple):
     spots: Tensor  # [request, neighbour, its goal or its stop], a row of `nearness`
     nearness: Tensor  # [spot, kind, place]: being the spot, counting as arrival there, and being about a room from it
 
+    @property
+    def best_word_likeness(self) -> Tensor:
+        """For each request, the cosine of its words with those of the most like correction."""
+        return self.requests[:, 1]
+
 
 def gather_evidence(known: Precedents, wordings: Sequence[Wording], probability: Floats, route_m: Floats) -> Evidence:
     """For requests with the navigator's belief and the length of the route to each place, both [request, place]."""

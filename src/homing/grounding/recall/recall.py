@@ -18,6 +18,8 @@ from homing.navigation.planner.belief import Belief
 from homing.navigation.planner.model import Model
 from homing.navigation.trips import Request
 
+_SAME_TURNS_LIKENESS = 0.6
+
 
 class Recall:
     """A site's corrections, and a model's sense of how far each carries."""
@@ -46,13 +48,27 @@ class Recall:
             self._precedents.clear()
 
     @torch.inference_mode()
-    def revise(self, belief: Belief, request: Request, embedding: NDArray[np.floating], memory: Memory) -> Belief:
-        """The chance that each place is the goal, given the corrections too. With none, the belief is unchanged."""
+    def revise(
+        self,
+        belief: Belief,
+        request: Request,
+        embedding: NDArray[np.floating],
+        memory: Memory,
+        *,
+        is_route: bool = False,
+    ) -> Belief:
+        """The chance that each place is the goal, given the corrections too. With none, the belief is unchanged.
+
+        So it is for a route in much the same words as a corrected one: the same turns lead elsewhere from another start
+        or heading, and the network, which sees no words, would take them for an errand that is being repeated.
+        """
         if not self._learned or (precedents := self._precedents_in(memory)) is None:
             return belief
         surroundings = precedents.surroundings
         wordings = [Wording.of(request.text, embedding)]
         evidence = gather_evidence(precedents, wordings, *surroundings.spread_out(belief)[:, None])
+        if is_route and evidence.best_word_likeness[0] > _SAME_TURNS_LIKENESS:
+            return belief
         probability = self._network(evidence)[0].double().exp().numpy()[surroundings.numbers(belief.places)]
         return replace(belief, probability=probability + 1e-30, is_calibrated=True)
 
