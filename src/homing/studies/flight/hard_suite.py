@@ -88,7 +88,7 @@ def _draw_pick_up(controllers: dict[str, Controller]) -> Figure:
     return figure
 
 
-def _without_network() -> Controller:
+def without_network() -> Controller:
     """The default pilot's identifier, filter and steering, at the gains that its network scales."""
     controller = AdaptiveController().requires_grad_(False)
     controller.policy[-1].weight.zero_()
@@ -145,7 +145,7 @@ def hover_on_autopilots(controller: Controller, episodes: int) -> dict[str, dict
 def study_hard_suite(*, episodes: int, others: Sequence[Path], progress: Progress) -> Report:
     """Every pilot with and without a limit on angular acceleration, and hovering on models of two autopilots."""
     shipped = {kind: load_model(kind).controller for kind in KINDS}
-    controllers = shipped | {NO_NETWORK: _without_network()}
+    controllers = shipped | {NO_NETWORK: without_network()}
     controllers |= {str(path): load_model(path).controller for path in others}
     drawn = [figures_of_eight(list(suite.values()), episodes) for suite in (HARD_SUITE, LIMITED_SUITE)]
     unlimited, limited, hovers = {}, {}, {}
