@@ -7,7 +7,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from homing.cli import demo, export
+from homing.cli import demo, export, ros
 from homing.cli.flight import autopilot_study, fly
 from homing.cli.output import say
 from homing.cli.research import evaluate, features, grounding, train
@@ -35,7 +35,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 study = typer.Typer(cls=_Group, help="Run an experiment and write its report.")
-for module in (demo, maps, trips, feedback, taught, adapting, serve, fly, train, grounding, evaluate, features):
+for module in (demo, maps, trips, feedback, taught, adapting, serve, ros, fly, train, grounding, evaluate, features):
     app.add_typer(module.commands)
 app.add_typer(export.commands, name="export", cls=_Group)
 app.add_typer(study, name="study")

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.20)
+project(rmf_task_msgs)
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+rosidl_generate_interfaces(rmf_task_msgs msg/ApiRequest.msg msg/ApiResponse.msg)
+ament_package()

@@ -1,0 +1,9 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>rmf_task_msgs</name>
+  <version>0.0.0</version>
+  <description>Only the interfaces that Homing's tests need.</description>
+  <maintainer email="homing@example.invalid">Homing</maintainer>
+  <license>Apache-2.0</license>
+  <member_of_group>rosidl_interface_packages</member_of_group>
+</package>
