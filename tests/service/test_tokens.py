@@ -6,7 +6,7 @@ import pytest
 
 FOR_VISITORS = {
     "GET": {"token", "map", "map/picture", "place", "rules", "trips/{id}", "trips/{id}/picture"},
-    "POST": {"trips", "trips/{id}/feedback", "trips/{id}/undo"},
+    "POST": {"dialogue", "trips", "trips/{id}/feedback", "trips/{id}/undo"},
     "DELETE": {"trips/{id}/feedback"},
 }
 

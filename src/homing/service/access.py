@@ -12,7 +12,7 @@ from homing.site.storage.trips import UnknownTripError
 
 _FOR_VISITORS = re.compile(
     r"""GET\ /api/(token|map|map/picture|place|rules)
-      | POST\ /api/trips
+      | POST\ /api/(trips|dialogue)
       | (GET\ /api/trips/\d+(/picture)? | POST\ /api/trips/\d+/(feedback|undo) | DELETE\ /api/trips/\d+/feedback)""",
     re.VERBOSE | re.ASCII,
 )

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Header, Path, Query, Request
 from fastapi.security import HTTPBearer
 
-from homing.service import access, answers, bodies, map_api, taught_api, views
+from homing.service import access, answers, bodies, dialogue_api, map_api, taught_api, views
 from homing.service.access import ByVisitor
 from homing.service.crew import Crew
 from homing.service.jobs import Desk
@@ -159,6 +159,7 @@ def follow_success(crew: TheCrew) -> answers.Users:
     return views.users_of(crew.site)
 
 
+router.include_router(dialogue_api.router)
 router.include_router(taught_api.router)
 router.include_router(map_api.reading)
 router.include_router(map_api.changing)

@@ -33,6 +33,10 @@ class Desk:
         self._site, self._progress = Site.open(folder, device=device), progress
         self._drives: dict[str, _OpenDrive] = {}
 
+    @property
+    def site(self) -> Site:
+        return self._site
+
     def warm_up(self) -> None:
         self._site.warm_up()
 
