@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from homing.grounding.answer import SURE_CONFIDENCE
+from homing.grounding.explaining import WORTH_OFFERING
 from homing.language.codes import in_digits
 from homing.language.text import name_key, spaced, terms
 from homing.robot import phrases
@@ -10,8 +11,6 @@ from homing.site.site import Site
 from homing.site.teaching import places_by_name
 from homing.site.trip import Trip
 from homing.world.building import Building
-
-WORTH_OFFERING = 0.1
 
 
 class Question(NamedTuple):
