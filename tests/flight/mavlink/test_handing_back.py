@@ -240,6 +240,13 @@ def test_it_does_not_take_control_if_things_changed_since_the_plan(stand_in, kin
     assert cause in vehicle.fly(LONG, then=lambda: change(vehicle)).cause and not vehicle.requests
 
 
+def test_it_does_not_take_control_of_a_vehicle_that_has_taken_off_meanwhile(stand_in):
+    vehicle = stand_in(at=(0, 0, 0))
+    vehicle.armed_s = 0.0
+    outcome = vehicle.fly("take off", then=lambda: vehicle.state.update(x=np.array([0, 0, 1.0])))
+    assert "taken off" in outcome.cause and not vehicle.setpoints and not vehicle.requests
+
+
 def test_a_refusal_of_control_leaves_the_mode_alone(stand_in, kind):
     vehicle = stand_in(kind)
     vehicle.refused_modes = {"control"}

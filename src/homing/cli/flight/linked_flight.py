@@ -118,6 +118,9 @@ def fly_linked(
         summary = outcome.flight.summary()
         result |= {key: summary[key] for key in ("duration_s", "rms_error_m", "max_error_m", "end", "landed")}
         say(describe_tracking(summary))
+        if outcome.landing_miss_m is not None:
+            result["landing_miss_m"] = round(outcome.landing_miss_m, 3)
+            say(f"Landed {outcome.landing_miss_m:.2f} m from the planned place.")
         if picture:
             save_picture(draw_flight(outcome.flight, title), picture)
             result["picture"] = str(picture)

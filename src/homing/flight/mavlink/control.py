@@ -29,7 +29,7 @@ ARRIVED_M, ARRIVED_MPS = 0.3, 0.5
 SETTLING_S, LONGEST_SETTLING_S = 1.0, 10.0
 LONGEST_LIFT_OFF_S = 20.0
 LONGEST_TOUCHDOWN_S, SLOWEST_LANDING_MPS = 20.0, 0.2
-PAD_RADIUS_M = 0.8
+PAD_RADIUS_M = 1.0
 PRESSED_DOWN_M = np.array([0.0, 0.0, -1.0])  # PX4 takes off as soon as a setpoint is above its estimate.
 
 
@@ -41,6 +41,7 @@ class Outcome:
     mode: str | None  # where a heartbeat showed the autopilot afterwards; None if it may still wait for setpoints
     flight: Flight | None  # from the hover at the start to that at the end
     start_s: float | None  # of `flight`, on the autopilot's clock
+    landing_miss_m: float | None  # from the planned place, if the plan's landing was seen
 
 
 def fly_over_link(vehicle: Vehicle, course: Course, steering: Steering, *, may_arm: bool = False) -> Outcome:
@@ -62,9 +63,10 @@ class _Sortie:
         self._vehicle, self._course, self._steering, self._signals = vehicle, course, steering, signals
         self._link, self._autopilot = vehicle.link, vehicle.link.autopilot
         self._authority = Authority(vehicle.link, vehicle.mode, self._tick)
-        self._state, self._was_armed = vehicle.start, vehicle.link.is_armed
+        self._state = vehicle.start
         self._steer: Callable[[State], Message | None] = self._stand_by
         self._reference: Reference | None = None
+        self._landing_miss_m: float | None = None
         self._log: list[tuple[float, ...]] = []
 
     def run(self) -> Outcome:
@@ -89,8 +91,8 @@ class _Sortie:
         if cause is None and mode != wanted.name:
             cause = f"The plan was flown, but {wanted.name} was not confirmed."
         elif mode == wanted.name == land.name:
-            miss = self._see_it_land()
-            cause, mode = cause or miss, self._autopilot.mode_name(self._link.mode)
+            self._await_landing()
+            cause, mode = cause or self._judge_landing(), self._autopilot.mode_name(self._link.mode)
         return self._outcome(cause, mode)
 
     def _take_control(self) -> None:
@@ -101,8 +103,8 @@ class _Sortie:
         has_strayed = not math.dist(now.position_m, start.position_m) <= STRAYED_M
         if has_strayed or now.turned_from_deg(start.heading_deg) > STRAYED_DEG:
             raise LinkError("The vehicle has moved since the plan was made.")
-        if link.is_armed and not self._was_armed:
-            raise LinkError("The vehicle has been armed since the plan was made.")
+        if (link.landed_state == mavlink.MAV_LANDED_STATE_ON_GROUND) != self._vehicle.is_on_ground:
+            raise LinkError("The vehicle has taken off or landed since the plan was made.")
         link.keep_up(self._autopilot.priming_s, doing=self._tick)
         self._authority.take()
 
@@ -124,12 +126,9 @@ class _Sortie:
         rise_m = self._course.trajectory(0.0)[2] - self._course.plan.start[2]
         hover_m = self._state.position_m + np.array([0.0, 0.0, rise_m])
 
-        def has_landed_state(wanted: int) -> bool:
-            return link.latest["EXTENDED_SYS_STATE"].landed_state == wanted
-
         def is_accepted() -> bool:
-            return mavlink.MAV_CMD_NAV_TAKEOFF in link.accepted or not has_landed_state(
-                mavlink.MAV_LANDED_STATE_ON_GROUND
+            return (
+                mavlink.MAV_CMD_NAV_TAKEOFF in link.accepted or link.landed_state != mavlink.MAV_LANDED_STATE_ON_GROUND
             )
 
         if self._autopilot is PX4:
@@ -139,7 +138,7 @@ class _Sortie:
             insist(partial(link.command, mavlink.MAV_CMD_NAV_TAKEOFF, *[0] * 6, rise_m), is_accepted, "take off")
         if not link.keep_up(
             LONGEST_LIFT_OFF_S,
-            lambda: has_landed_state(mavlink.MAV_LANDED_STATE_IN_AIR) and self._is_at(hover_m, STRAYED_M),
+            lambda: link.landed_state == mavlink.MAV_LANDED_STATE_IN_AIR and self._is_at(hover_m, STRAYED_M),
             doing=self._tick,
         ):
             raise LinkError(f"The vehicle did not lift off to a hover in {LONGEST_LIFT_OFF_S:g} s.")
@@ -197,31 +196,33 @@ class _Sortie:
             raise LinkError(f"The state arrives at less than {needs.least_rate_hz / 2:g} Hz.")
         check_health(link, self._vehicle.least_battery_percent)
 
-    def _see_it_land(self) -> str | None:
-        """Wait for the autopilot to disarm. Says what was amiss, if anything."""
+    def _await_landing(self) -> None:
         link, autopilot, pad_m = self._link, self._autopilot, self._course.plan.steps[-1].target
         link.keep_up(
             LONGEST_TOUCHDOWN_S + abs(self._state.position_m[2] - pad_m[2]) / SLOWEST_LANDING_MPS,
             lambda: not link.is_armed or link.mode != autopilot.land.number or link.is_silent or self._signals,
         )
-        if link.is_armed:
-            return "The plan was flown, but the touchdown was not seen."
-        if autopilot is PX4:  # It returns to the mode that it landed from, and cannot be armed by hand in Offboard.
+        if autopilot is PX4 and not link.is_armed:  # It returns to Offboard, where it cannot be armed by hand.
             link.keep_up(CONFIRMATION_S, lambda: link.mode != autopilot.land.number)
             link.keep_up(
                 CONFIRMATION_S,
                 lambda: link.mode != autopilot.control.number,
                 asking=partial(link.ask_for, autopilot.hold),
             )
-        miss_m = math.dist(State.latest(link, self._vehicle.home_m).position_m[:2], pad_m[:2])
+
+    def _judge_landing(self) -> str | None:
+        if self._link.is_armed:
+            return "The plan was flown, but the touchdown was not seen."
+        position_m = State.latest(self._link, self._vehicle.home_m).position_m
+        self._landing_miss_m = miss_m = math.dist(position_m[:2], self._course.plan.steps[-1].target[:2])
         return None if miss_m <= PAD_RADIUS_M else f"The vehicle landed {miss_m:.1f} m from the planned place."
 
     def _outcome(self, cause: str | None, mode: str | None) -> Outcome:
         if not (self._reference and len(self._log) > 1):
-            return Outcome(cause, mode, None, None)
+            return Outcome(cause, mode, None, None, None)
         logged_s, *series = np.transpose(self._log)
         times_s = np.arange(logged_s[0], logged_s[-1], TICK_S)
         positions_m = np.transpose([np.interp(times_s, logged_s, values) for values in series])
         reference_m = np.array([self._reference(time_s) for time_s in times_s])
-        landed = self._course.ends_in_landing and cause is None
-        return Outcome(cause, mode, Flight(reference_m, positions_m, np.empty(0), landed, None, None, None), times_s[0])
+        flight = Flight(reference_m, positions_m, np.empty(0), not self._link.is_armed, None, None, None)
+        return Outcome(cause, mode, flight, times_s[0], self._landing_miss_m)

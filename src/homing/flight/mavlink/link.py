@@ -80,6 +80,10 @@ class Link:
         return bool(self.latest["HEARTBEAT"].base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
 
     @property
+    def landed_state(self) -> int:
+        return self.latest["EXTENDED_SYS_STATE"].landed_state
+
+    @property
     def heartbeat_age_s(self) -> float:
         return self.now_s() - self._heartbeat_s
 

@@ -156,12 +156,11 @@ def _watch(link: Link) -> tuple[float, float]:
 
 def _check_situation(link: Link) -> bool:
     """Whether the vehicle is on the ground, if it is free to be flown at all."""
-    landed_state = link.latest["EXTENDED_SYS_STATE"].landed_state
     if link.autopilot is PX4 and link.is_armed and link.mode == PX4.control.number:
         raise LinkError("The vehicle is in Offboard already, so another program is flying it.")
-    if landed_state == mavlink.MAV_LANDED_STATE_ON_GROUND:
+    if link.landed_state == mavlink.MAV_LANDED_STATE_ON_GROUND:
         return True
-    if not (landed_state == mavlink.MAV_LANDED_STATE_IN_AIR and link.is_armed):
+    if not (link.landed_state == mavlink.MAV_LANDED_STATE_IN_AIR and link.is_armed):
         raise LinkError("The vehicle is neither on the ground nor hovering. Let it finish taking off or landing.")
     return False
 
