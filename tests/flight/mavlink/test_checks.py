@@ -28,7 +28,7 @@ def assert_refused(vehicle, reason, control="position", **options):
         ("ardupilot", {"GUID_TIMEOUT": 3.0}, "GUID_TIMEOUT is 3 s"),
         ("ardupilot", {"GUID_OPTIONS": 4 + 16}, "climb rate.*makes it 28"),
         ("ardupilot", {"GUID_OPTIONS": None}, "did not tell GUID_OPTIONS"),
-        ("ardupilot", {"ATC_ACCEL_P_MAX": 36000}, "allow 360°/s²"),
+        ("ardupilot", {"ATC_ACCEL_P_MAX": 30000}, "allow 300°/s²"),
     ],
 )
 def test_parameters_that_are_unsafe_for_rates_are_refused(stand_in, kind, parameters, reason):

@@ -29,7 +29,7 @@ ARRIVED_M, ARRIVED_MPS = 0.3, 0.5
 SETTLING_S, LONGEST_SETTLING_S = 1.0, 10.0
 LONGEST_LIFT_OFF_S = 20.0
 LONGEST_TOUCHDOWN_S, SLOWEST_LANDING_MPS = 20.0, 0.2
-PAD_RADIUS_M = 1.0
+PAD_RADIUS_M = 1.5  # On a wandering GPS, PX4's own landing ends up to a metre away.
 PRESSED_DOWN_M = np.array([0.0, 0.0, -1.0])  # PX4 takes off as soon as a setpoint is above its estimate.
 
 

@@ -23,7 +23,7 @@ THRUST_AS_THRUST = 1 << 3  # of GUID_OPTIONS
 THRUST_POWER_RANGE = (0.7, 2.5)
 IDLE_SHARE = 0.3  # of the hover throttle. Below it, the motors have too little left to steer with.
 MOST_HOVER_THROTTLE = 0.85
-LEAST_ANGULAR_ACCELERATION_DEGPS2 = 700
+LEAST_ANGULAR_ACCELERATION_DEGPS2 = 360
 SWINGING_WINDOW_S = 1.0
 MOST_SWINGING_DEG = 9.0
 
@@ -46,7 +46,7 @@ class ThrustCurve:
 class RateSteering(Steering):
     """It bypasses the autopilot's limits and its check of the position, so it makes up for them itself."""
 
-    needs = LinkNeeds(least_rate_hz=45, longest_delay_s=0.14, stale_s=0.25)
+    needs = LinkNeeds(least_rate_hz=45, longest_delay_s=0.17, stale_s=0.25)
 
     def __init__(self, pilot: Pilot) -> None:
         self._pilot = pilot
@@ -65,7 +65,7 @@ class RateSteering(Steering):
                 f"Set bit 3, which makes it {options | THRUST_AS_THRUST}."
             )
         limit_degps2 = math.degrees(angular_acceleration_limit_radps2(link.parameters))
-        if limit_degps2 < LEAST_ANGULAR_ACCELERATION_DEGPS2:
+        if round(limit_degps2) < LEAST_ANGULAR_ACCELERATION_DEGPS2:
             raise LinkError(
                 f"ATC_ACCEL_R_MAX and ATC_ACCEL_P_MAX allow {limit_degps2:.0f}°/s², and the pilot needs "
                 f"{LEAST_ANGULAR_ACCELERATION_DEGPS2}. Fly this vehicle without --control rates."

@@ -25,6 +25,7 @@ from homing.studies.flight.autopilots.simulators import HOMING_PORT, STATION_POR
 ROUTES = Path("/proc/net/route")
 STATION_SYSTEM = 255
 SAMPLE_S = 0.02
+SETTLING_S = 15.0
 LONGEST_SILENCE_S = 60.0
 METRES_PER_LATITUDE = 111_319.5e-7
 GUST_MPS, GUST_S, GUST_STEP_S = 1.0, 2.0, 0.5
@@ -85,9 +86,8 @@ class Bench(Clock):
             self.wait_for(self._station.fileno())
         return True
 
-    def boot(self) -> None:
-        """Return when the simulator runs, with the case's parameters and wind."""
-        self.run(math.inf, lambda: "HEARTBEAT" in self.latest)
+    def prepare(self) -> None:
+        """Start the stream of truth, and set the case's parameters."""
         while not self._samples:
             for name in ("ATTITUDE_QUATERNION", self.simulator.truth_message):
                 self._stream(getattr(mavlink, f"MAVLINK_MSG_ID_{name}"), 1e6 * SAMPLE_S)
@@ -101,8 +101,13 @@ class Bench(Clock):
         }:
             self._stream(self.latest[name].get_msgId(), -1)  # Decoding them would only cost time.
         self.set_parameters(self.simulator.parameters(self.case))
-        if self.case.wind_mps:
-            self.set_parameters(self.simulator.wind(self.case, (0.0, 0.0)))
+
+    def raise_wind(self) -> None:
+        """Gradually, and then long enough for the autopilot's integrator to settle."""
+        for step in range(1, math.ceil(self.case.wind_mps) + 1):
+            weaker = self.case._replace(wind_mps=min(step, self.case.wind_mps))
+            self.set_parameters(self.simulator.wind(weaker, (0.0, 0.0)))
+            self.run(SETTLING_S if step >= self.case.wind_mps else 1.0)
 
     def set_parameters(self, values: Parameters) -> None:
         """Set parameters, and wait until each is confirmed."""
@@ -222,12 +227,27 @@ def running(simulator: Simulator, case: Case, speed: float) -> Iterator[Bench]:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="homing-autopilot-")))
         station = stack.enter_context(closing(Port(f"udp:127.0.0.1:{STATION_PORT}", _Impatient(), STATION_SYSTEM)))
         command, settings = simulator.launch(case, folder, speed)
-        quiet = subprocess.DEVNULL
+        output = stack.enter_context((folder / "output.txt").open("wb"))
         process = subprocess.Popen(
-            command, cwd=folder, env=os.environ | settings, stdin=quiet, stdout=quiet, stderr=quiet, process_group=0
+            command,
+            cwd=folder,
+            env=os.environ | settings,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            process_group=0,
         )
         stack.enter_context(process)
-        stack.callback(os.killpg, process.pid, signal.SIGKILL)
+        stack.callback(_stop, process)
         bench = Bench(simulator, case, speed, station)
-        bench.boot()
+        bench.run(math.inf, lambda: "HEARTBEAT" in bench.latest or process.poll() is not None)
+        if process.poll() is not None:
+            said = (folder / "output.txt").read_text(errors="replace").strip()[-300:]
+            raise HomingError(f"The simulator of {simulator.name} did not start. It said: {said}")
+        bench.prepare()
         yield bench
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGKILL)

@@ -64,6 +64,7 @@ def _fly_case(simulator: Simulator, case: Case, steering: str, speed: float) -> 
         while waiting:
             with running(simulator, case, speed) as bench:
                 take_off(bench)
+                bench.raise_wind()
                 while waiting:
                     command, seed = waiting.pop(0)
                     flights.append(fly_and_score(bench, command, steering, seed))
