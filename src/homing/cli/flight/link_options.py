@@ -42,9 +42,9 @@ class LinkOptions:
         typer.Option(help="Fly a PX4 or ArduPilot vehicle over MAVLink: udp:127.0.0.1:14540 or /dev/ttyUSB0:921600."),
     ] = None
     fence_radius: Annotated[
-        float | None, typer.Option(help="Metres from home with --link, or else from the start (50).")
+        float | None, typer.Option(help="The geofence: metres from home, or from a simulated start (50).")
     ] = None
-    fence_ceiling: Annotated[float | None, typer.Option(help="Metres above the ground (30 in simulation).")] = None
+    fence_ceiling: Annotated[float | None, typer.Option(help="The geofence: metres above the ground (30 in simulation).")] = None
     take_control: Annotated[
         bool, typer.Option("--take-control", help="With --link: really fly. Without it, only the checks are made.")
     ] = False

@@ -51,7 +51,10 @@ def prepare(options: LinkOptions, pilot: str) -> tuple["Steering", Geofence]:
         raise InputError(f"{options.log} exists, and the log of a flight is never overwritten.")
     if options.control == "position":
         return PositionSteering(), fence
-    if load_model(pilot).config.kind.startswith("ppo-"):
+    config = load_model(pilot).config
+    if config.kind == "default" and config.format_version == 1:
+        raise InputError(f"{pilot} was trained with no limit on angular acceleration, and oscillates. Train it again.")
+    if config.kind.startswith("ppo-"):
         raise InputError("The PPO pilots are for comparison in simulation, and may not fly a vehicle.")
     torch.set_num_threads(1)  # Waiting for a second thread on a busy computer would miss ticks.
     assert options.mass is not None and options.max_thrust is not None

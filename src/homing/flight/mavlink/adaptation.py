@@ -28,7 +28,9 @@ VELOCITY_NOISE_MPS = 0.02
 SLIP_MEMORY_S = 1.0
 # Added to the autopilot's own feedback. A vehicle or a link that is slower than this gets less.
 STIFFNESS_PER_S2, DAMPING_PER_S, QUICK_RESPONSE_S = 3.0, 1.0, 0.2
-HOVER_FEEDBACK_SHARE, CRUISE_MPS = 0.4, 0.5  # In a hover, all of it would mostly chase the noise of the estimate.
+HOVER_FEEDBACK_SHARE, CRUISE_MPS = 0.5, 0.5
+# To chase a noisy estimate would shake the vehicle. So it gets less feedback in a hover, and smoothed corrections.
+NOISY_SLIP_MPS, NOISE_MEMORY_S, SMOOTHING_S = 0.07, 5.0, 0.3
 MOST_CORRECTION_MPS2 = 5.0
 LONGEST_STEP_S = 0.03
 
@@ -51,6 +53,8 @@ class Adaptation:
         drifts = [*[ACCELERATION_NOISE_MPS_PER_ROOT_S] * 3, *[PUSH_DRIFT_MPS2_PER_ROOT_S] * 3]
         self._noise_per_s = np.diag(np.square([*drifts, *TERM_SPREADS * TERM_DRIFT_PER_ROOT_S]))
         self._slip_mps = np.zeros(3)  # How much faster the estimated position moves than the estimated velocity says
+        self._slip_power, self._noisiness = 0.0, 0.0  # Its recent mean square, and that on a scale from 0 to 1
+        self._smoothed = np.zeros((2, 3))  # the push and the slip
         # The copy of the autopilot. In the hover that a flight starts from, its integral already cancels the wind.
         self._integral_mps2, self._asked_mps2, self._acceleration_mps2 = np.zeros((3, 3))
         # How the setpoint differs from the reference in position, velocity and acceleration, and what that adds up to.
@@ -61,8 +65,7 @@ class Adaptation:
         """The position, velocity and acceleration that the autopilot should be given."""
         before, self._state = self._state, state
         gap_s = state.time_s - before.time_s
-        memory_s = min(state.time_s - self._start_s + SLIP_MEMORY_S / 4, SLIP_MEMORY_S)
-        self._slip_mps += (state.jump_from_m(before) - self._slip_mps * gap_s) / max(memory_s, gap_s)
+        self._track_slip(state.jump_from_m(before), gap_s)
         feedback_mps2, steps = self._feedback_mps2(), int(gap_s / LONGEST_STEP_S) + 1
         for step in range(1, steps + 1):
             time_s = before.time_s + gap_s * step / steps
@@ -73,11 +76,21 @@ class Adaptation:
         self._correct()
         return self._reference.motion(state.time_s + self._lead_s)[:3] + self._offset
 
+    def _track_slip(self, slipped_m: Array, gap_s: float) -> None:
+        flown_s = self._state.time_s - self._start_s
+        memory_s = min(flown_s + SLIP_MEMORY_S / 4, SLIP_MEMORY_S)
+        self._slip_mps += (slipped_m - self._slip_mps * gap_s) / max(memory_s, gap_s)
+        self._slip_power += (self._slip_mps @ self._slip_mps - self._slip_power) * gap_s / min(flown_s, NOISE_MEMORY_S)
+        self._noisiness = self._slip_power / (self._slip_power + NOISY_SLIP_MPS**2)
+        share = gap_s / (gap_s + SMOOTHING_S * self._noisiness)
+        self._smoothed += share * (np.array([self._estimate[PUSH], self._slip_mps]) - self._smoothed)
+
     def _feedback_mps2(self) -> Array:
         state = self._state
         position_m, velocity_mps, *_ = self._reference.motion(state.time_s)
         quickness = min(QUICK_RESPONSE_S / (self._loop.lag_s[0] + self._lead_s), 1.0)
-        share = HOVER_FEEDBACK_SHARE + (1 - HOVER_FEEDBACK_SHARE) * min(math.hypot(*velocity_mps) / CRUISE_MPS, 1.0)
+        share = HOVER_FEEDBACK_SHARE * (1 - self._noisiness)
+        share += (1 - share) * min(math.hypot(*velocity_mps) / CRUISE_MPS, 1.0)
         return share * (
             STIFFNESS_PER_S2 * quickness**2 * (position_m - state.position_m)
             + DAMPING_PER_S * quickness * (velocity_mps - state.velocity_mps - self._slip_mps)
@@ -111,17 +124,17 @@ class Adaptation:
 
     def _move_offset(self, time_s: float, step_s: float, feedback_mps2: Array) -> None:
         """Solve the autopilot's loop for the setpoint at which a vehicle on the reference stays on it."""
-        loop, motion = self._loop, self._reference.motion
+        loop, motion, (push_mps2, slip_mps) = self._loop, self._reference.motion, self._smoothed
         now, ahead = motion(time_s), motion(time_s + loop.lag_s[0])
         ahead[:, 2] = motion(time_s + loop.lag_s[2])[:, 2]
-        needed_mps2 = ahead[2] - self._estimate[PUSH] - _features(ahead) @ self._estimate[TERMS] + feedback_mps2
+        needed_mps2 = ahead[2] - push_mps2 - _features(ahead) @ self._estimate[TERMS] + feedback_mps2
         lacking_mps2 = needed_mps2 - (loop.feedforward - loop.derivative) * now[2]
         lacking_mps2 = lacking_mps2.clip(-MOST_CORRECTION_MPS2, MOST_CORRECTION_MPS2)
 
         position_m, velocity_mps, before_mps2 = self._offset
         velocity_mps = velocity_mps + before_mps2 * step_s
         position_m = position_m + velocity_mps * step_s
-        error_mps = velocity_mps + self._slip_mps + loop.position_gain * position_m
+        error_mps = velocity_mps + slip_mps + loop.position_gain * position_m
         self._offset_integral_mps2 += loop.integral * error_mps * step_s
         total_mps2 = (
             now[2] + (lacking_mps2 - loop.proportional * error_mps - self._offset_integral_mps2) / loop.feedforward

@@ -9,7 +9,7 @@ from functools import partial
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from homing.flight.mavlink.autopilots import Mode
+from homing.flight.mavlink.autopilots import PX4, Mode
 from homing.flight.mavlink.conversions import stop_setpoint
 from homing.flight.mavlink.link import Link
 from homing.flight.mavlink.port import LinkError
@@ -53,7 +53,9 @@ class Authority:
     def guarded(self, hang_s: float) -> Iterator[None]:
         """Meanwhile a watchdog hands the vehicle back if this process dies, or if `check` is not called for so long."""
         link, port = self._link, self._link.port
-        packets = port.encode(stop_setpoint(link)) + port.encode(link.mode_request(link.autopilot.hold))
+        packets = port.encode(stop_setpoint(link))
+        if link.autopilot is PX4:  # ArduPilot holds in Guided, and stops sooner there than in Brake.
+            packets += port.encode(link.mode_request(PX4.hold))
         with watchdog(port.fileno(), packets, hang_s if port.clock.is_real_time else LONGEST_FLIGHT_S) as self._feed:
             yield
 

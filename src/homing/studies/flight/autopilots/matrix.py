@@ -50,7 +50,7 @@ def fly(bench: Bench, text: str, steering: Steering, port_type: type[DelayedPort
 
 def take_off(bench: Bench) -> None:
     """It is refused until the autopilot's estimator has settled."""
-    deadline_s, cause = bench.now_s() + READY_S, None
+    deadline_s, causes = bench.now_s() + READY_S, dict[str, float]()
     while bench.now_s() < deadline_s:
         try:
             cause = fly(bench, "go to (0, 0, 6) at 2 m/s", PositionSteering()).cause
@@ -59,7 +59,8 @@ def take_off(bench: Bench) -> None:
         bench.run(AFTERMATH_S)
         if cause is None:
             return
-    raise HomingError(f"{bench.simulator.name} did not take off. {cause}")
+        causes[cause] = bench.now_s()
+    raise HomingError(f"{bench.simulator.name} did not take off. {' '.join(causes)}")
 
 
 def fly_and_score(bench: Bench, command: str, steering_name: str, seed: int) -> dict[str, Any]:
