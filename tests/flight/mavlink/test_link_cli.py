@@ -115,3 +115,9 @@ def test_in_real_time_a_signal_ends_in_hold(vehicle, tmp_path, signal_name):
         pytest.skip(f"This machine is too busy to keep real time: {error}")
     assert vehicle.modes == ["control", "hold"] and not vehicle.timed_out
     assert error == {"terminate": "homing: Stopped by SIGTERM. PX4 is in Hold.\n", "kill": ""}[signal_name]
+
+
+def test_a_real_flight_does_not_import_the_simulator():
+    modules = "homing.cli.flight.fly, homing.flight.picture, homing.flight.mavlink.control, homing.flight.mavlink.rates"
+    code = f"import sys, {modules}; sys.exit('homing.flight.simulation' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
