@@ -16,7 +16,7 @@ from homing.flight.plan import DEFAULT_START, Geofence, format_point
 
 commands = typer.Typer()
 
-PILOT_NAMES = "default, observer, pd, ppo-latent or ppo-mlp"
+PILOT_NAMES = "default, predictor, observer, pd, ppo-latent or ppo-mlp"
 
 
 @commands.command()

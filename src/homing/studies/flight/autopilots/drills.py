@@ -17,8 +17,8 @@ from homing.errors import HomingError
 from homing.flight.mavlink.autopilots import AUTOPILOTS
 from homing.flight.mavlink.health import has_position
 from homing.flight.mavlink.steering import PositionSteering
-from homing.studies.flight.autopilots.bench import Bench, DelayedPort, running
-from homing.studies.flight.autopilots.matrix import FENCE_M, fly, take_off
+from homing.studies.flight.autopilots.bench import Bench, DelayedPort
+from homing.studies.flight.autopilots.matrix import FENCE_M, fly, hovering
 from homing.studies.flight.autopilots.simulators import HOMING_PORT, Case, Simulator
 
 CIRCLES = "circle 5 times with a radius of 3 m at 2 m/s"
@@ -47,8 +47,7 @@ def _flying(bench: Bench, text: str, control: str) -> Iterator[tuple[subprocess.
 
 @contextmanager
 def _circling(simulator: Simulator, control: str) -> Iterator[tuple[Bench, subprocess.Popen[bytes], Path]]:
-    with running(simulator, Case(), 1.0) as bench:
-        take_off(bench)
+    with hovering(simulator, Case(), 1.0) as bench:
         bench.set_parameters(simulator.needed_for[control])
         with _flying(bench, CIRCLES, control) as (process, log):
             bench.run(LONGEST_S, lambda: bench.speed_mps > CRUISING_MPS or process.poll() is not None)
@@ -75,8 +74,7 @@ def _break_link(simulator: Simulator) -> str:
             if bench.now_s() < broken_s:
                 super().write(packet)
 
-    with running(simulator, Case(), 1.0) as bench:
-        take_off(bench)
+    with hovering(simulator, Case(), 1.0) as bench:
         bench.set_parameters(simulator.holding)
         fly(bench, CIRCLES, PositionSteering(), BreakingPort)
         return _describe_stop(bench, broken_s)
@@ -114,8 +112,7 @@ def _lose_position(simulator: Simulator, control: str) -> str:
 
 
 def _land_on_a_slow_clock(simulator: Simulator) -> str:
-    with running(simulator, Case(), SLOW_CLOCK) as bench:
-        take_off(bench)
+    with hovering(simulator, Case(), SLOW_CLOCK) as bench:
         with _flying(bench, "go 10 m north at 2 m/s and land", "position") as (process, _):
             bench.run(LONGEST_S, lambda: process.poll() is not None)
             result = json.loads(process.communicate()[0])

@@ -1,7 +1,8 @@
 """Flies each command in each case, with each way of steering, and scores it."""
 
 import math
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,8 @@ from homing.flight.mavlink.preflight import check_vehicle
 from homing.flight.mavlink.rates import RateSteering
 from homing.flight.mavlink.steering import PositionSteering, Steering
 from homing.flight.pilot import Pilot
-from homing.studies.flight.autopilots.bench import Bench, DelayedPort
-from homing.studies.flight.autopilots.simulators import Case
+from homing.studies.flight.autopilots.bench import Bench, DelayedPort, running
+from homing.studies.flight.autopilots.simulators import Case, Simulator
 
 CASES = {
     "calm": Case(),
@@ -36,7 +37,7 @@ COMMANDS = {
     "legs": "go 4 m north at 2 m/s, then go 2 m east and 1 m up, then come back at 1.5 m/s",
 }
 FENCE_M = 100.0, 30.0
-READY_S = 120.0
+READY_S, MOST_BOOTS = 90.0, 4
 AFTERMATH_S = 3.0
 LOST_TILT_DEG, LOST_DISTANCE_M = 60.0, 5.0
 
@@ -48,19 +49,28 @@ def fly(bench: Bench, text: str, steering: Steering, port_type: type[DelayedPort
         return fly_over_link(vehicle, Course.read(text, vehicle, fence_around_home(*FENCE_M)), steering, may_arm=True)
 
 
-def take_off(bench: Bench) -> None:
-    """It is refused until the autopilot's estimator has settled."""
-    deadline_s, causes = bench.now_s() + READY_S, dict[str, float]()
-    while bench.now_s() < deadline_s:
+@contextmanager
+def hovering(simulator: Simulator, case: Case, speed: float) -> Iterator[Bench]:
+    """A fresh simulator, 6 m up in the case's wind. On a busy computer PX4's sensors may stall, so it tries again."""
+    for _ in range(MOST_BOOTS):
+        with running(simulator, case, speed) as bench:
+            if (cause := _take_off(bench)) is None:
+                bench.raise_wind()
+                yield bench
+                return
+    raise HomingError(f"{simulator.name} did not take off. {cause}")
+
+
+def _take_off(bench: Bench) -> str | None:
+    """Why not, if it did not. It is refused until the autopilot's estimator has settled."""
+    while True:
         try:
             cause = fly(bench, "go to (0, 0, 6) at 2 m/s", PositionSteering()).cause
         except LinkError as error:
             cause = str(error)
         bench.run(AFTERMATH_S)
-        if cause is None:
-            return
-        causes[cause] = bench.now_s()
-    raise HomingError(f"{bench.simulator.name} did not take off. {' '.join(causes)}")
+        if cause is None or bench.now_s() > READY_S:
+            return cause
 
 
 def fly_and_score(bench: Bench, command: str, steering_name: str, seed: int) -> dict[str, Any]:

@@ -11,9 +11,9 @@ from typing import Any
 from homing.files import write_atomically
 from homing.flight.commands import parse_command
 from homing.progress import Progress, silent
-from homing.studies.flight.autopilots.bench import MissingParameterError, require_isolation, running
+from homing.studies.flight.autopilots.bench import MissingParameterError, require_isolation
 from homing.studies.flight.autopilots.drills import DRILLS
-from homing.studies.flight.autopilots.matrix import CASES, COMMANDS, fly_and_score, take_off
+from homing.studies.flight.autopilots.matrix import CASES, COMMANDS, fly_and_score, hovering
 from homing.studies.flight.autopilots.simulators import Case, Simulator
 from homing.studies.report import Report, Table
 
@@ -62,9 +62,7 @@ def _fly_case(simulator: Simulator, case: Case, steering: str, speed: float) -> 
     waiting = [(command, seed) for seed in range(REPEATS) for command in COMMANDS]
     try:
         while waiting:
-            with running(simulator, case, speed) as bench:
-                take_off(bench)
-                bench.raise_wind()
+            with hovering(simulator, case, speed) as bench:
                 while waiting:
                     command, seed = waiting.pop(0)
                     flights.append(fly_and_score(bench, command, steering, seed))
