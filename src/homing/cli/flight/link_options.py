@@ -44,7 +44,9 @@ class LinkOptions:
     fence_radius: Annotated[
         float | None, typer.Option(help="The geofence: metres from home, or from a simulated start (50).")
     ] = None
-    fence_ceiling: Annotated[float | None, typer.Option(help="The geofence: metres above the ground (30 in simulation).")] = None
+    fence_ceiling: Annotated[
+        float | None, typer.Option(help="The geofence: metres above the ground (30 in simulation).")
+    ] = None
     take_control: Annotated[
         bool, typer.Option("--take-control", help="With --link: really fly. Without it, only the checks are made.")
     ] = False

@@ -112,10 +112,10 @@ def _lose_position(simulator: Simulator, control: str) -> str:
 
 
 def _land_on_a_slow_clock(simulator: Simulator) -> str:
-    with hovering(simulator, Case(), SLOW_CLOCK) as bench:
-        with _flying(bench, "go 10 m north at 2 m/s and land", "position") as (process, _):
-            bench.run(LONGEST_S, lambda: process.poll() is not None)
-            result = json.loads(process.communicate()[0])
+    text = "go 10 m north at 2 m/s and land"
+    with hovering(simulator, Case(), SLOW_CLOCK) as bench, _flying(bench, text, "position") as (process, _):
+        bench.run(LONGEST_S, lambda: process.poll() is not None)
+        result = json.loads(process.communicate()[0])
     miss_m = math.dist(result["end"][:2], result["steps"][-1]["target"][:2])
     return f"Began to land {miss_m:.2f} m from the place. {result['cause'] or 'Landed.'} Then in {result['mode']}."
 
