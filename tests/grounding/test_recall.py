@@ -6,7 +6,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from homing import HomingError
+from homing import HomingError, Site
 from homing.grounding.feedback import Feedback
 from homing.grounding.recall.network import RecallNetwork
 from homing.grounding.recall.recall import Recall
@@ -20,6 +20,7 @@ from homing.navigation.planner.model import Model
 from homing.navigation.planner.planner import Planner
 from homing.navigation.trips import Request
 from homing.world.generator.deployment import generate_deployment
+from homing.world.generator.generate import generate
 
 ERRAND = "go to the room with the green cabinet and water the fern on top of it"
 TEXTS = [ERRAND, "wait by the door", "?!", "\u53a8\u623f", "water the fern " * 100]
@@ -147,3 +148,13 @@ def test_fitting_beats_the_navigator_alone_and_so_do_the_shipped_weights(records
     fitted = RecallNetwork.from_bytes(fit(RecallNetwork(), records * 3, 1e-2))
     for network in (fitted, RecallNetwork.from_bytes(None)):
         assert mean_surprise(network, records) < 0.9 * mean_surprise(alone, records)
+
+
+def test_a_taught_name_draws_in_no_description_on_a_photographed_map(tmp_path):
+    building, errands = generate(3, 6, goal_only_share=1)
+    with Site.create(tmp_path / "site", building) as site:
+        before = [site.go(text, route[0], heading_deg) for text, route, heading_deg in errands]
+        site.teach("the fishbowl", "p7")
+        after = [site.go(text, route[0], heading_deg) for text, route, heading_deg in errands]
+        assert [(trip.goal, trip.confidence) for trip in after] == [(trip.goal, trip.confidence) for trip in before]
+        assert site.go("take this to the fishbowl", "p30").goal == "p7"

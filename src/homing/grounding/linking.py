@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
+from rapidfuzz import fuzz, process
 
 from homing.grounding.candidates import Candidates, Query, find_candidates
 from homing.grounding.gazetteer import Gazetteer
@@ -21,6 +22,7 @@ _MY = re.compile(r"^my\b", re.IGNORECASE)
 _AS_LIKELY = 0.25
 """Places with this share of the best one's chance are also what the words are called."""
 _MOST_LANDMARK_PLACES = 6
+_NEARLY_SPELT = 85
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,12 @@ class TaughtLabels:
         self.keys = counting.keys()
         self.shared, self.spellings = LabelIndex(shared, lexicon), Spellings(each.text for each in shared)
         self.personal = [label(entry, entry.words) for entry in counting.values() if entry.is_personal and user]
+        self._shared_keys = [name_key(each.text) for each in shared]
+
+    def nearly_spells(self, words: str) -> bool:
+        """Whether these are the words of a shared name, in any order and but for a slip."""
+        scorer = fuzz.token_sort_ratio
+        return bool(process.extractOne(name_key(words), self._shared_keys, scorer=scorer, score_cutoff=_NEARLY_SPELT))
 
 
 class Linker:
@@ -83,7 +91,11 @@ class Linker:
         gazetteer = self._gazetteer
         if query.phrase.is_personal:
             return find_candidates(query, gazetteer, [LabelIndex(self._own_labels(), gazetteer.lexicon)])
-        return find_candidates(query, gazetteer, [gazetteer.names, gazetteer.things, self._taught.shared])
+        indexes = [gazetteer.names, gazetteer.things]
+        # Where places have only captions, requests describe them, and a taught name must not draw those in.
+        if gazetteer.named or not gazetteer.is_photographed or self._taught.nearly_spells(query.phrase.text):
+            indexes.append(self._taught.shared)
+        return find_candidates(query, gazetteer, indexes)
 
     def _is_overridden(self, label: Label, phrase: Phrase) -> bool:
         """A name that was taught replaces the map's of the same words, and any reading of those very words."""
