@@ -25,7 +25,7 @@ from homing.flight.vehicle import TICK_S
 
 STRAYED_M, STRAYED_DEG = 1.5, 15.0
 MOST_TILT_DEG = 55.0
-ARRIVED_M, ARRIVED_MPS = 0.3, 0.5
+ARRIVED_M, ARRIVED_HEIGHT_M, ARRIVED_MPS = 0.5, 0.3, 0.8  # A hovering PX4 may report 0.5 m/s.
 SETTLING_S, LONGEST_SETTLING_S = 1.0, 10.0
 LONGEST_LIFT_OFF_S = 20.0
 LONGEST_TOUCHDOWN_S, SLOWEST_LANDING_MPS = 20.0, 0.2
@@ -146,7 +146,7 @@ class _Sortie:
 
     def _is_at(self, position_m: Array, radius_m: float = ARRIVED_M) -> bool:
         *level_m, up_m = self._state.position_m - position_m
-        is_near = math.hypot(*level_m) <= radius_m and abs(up_m) <= ARRIVED_M
+        is_near = math.hypot(*level_m) <= radius_m and abs(up_m) <= ARRIVED_HEIGHT_M
         return is_near and math.hypot(*self._state.velocity_mps) <= ARRIVED_MPS
 
     def _fly(self) -> None:
@@ -170,6 +170,8 @@ class _Sortie:
         if state.time_s == before.time_s:
             return
         self._state = state
+        if (gap_s := state.time_s - before.time_s) > self._steering.needs.stale_s:
+            raise LinkError(f"The state is stale: none was read for {1000 * gap_s:.0f} ms.")
         check_continuity(before, state)
         east_m, north_m, up_m = state.position_m.tolist()
         if breach := self._course.fence.breach((east_m, north_m, max(up_m, 0.0))):

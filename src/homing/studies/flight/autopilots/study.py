@@ -91,7 +91,11 @@ def _row(name: str, flights: Flights, own: Flights) -> list[object]:
         return [name, *counts, *["-"] * 7]
     errors_cm = [100 * _mean(each, "error_m", COMMANDS) for each in (flown, own)]
     rates_degps = [_mean(each, "rates_degps", ["hover"]) for each in (flown, own)]
-    comparisons = (text for a, b in (errors_cm, rates_degps) for text in (f"{a:.1f}", f"{b:.1f}", f"{a / b:.2f}"))
+    comparisons = (
+        text.replace("nan", "-")
+        for a, b in (errors_cm, rates_degps)
+        for text in (f"{a:.1f}", f"{b:.1f}", f"{a / b:.2f}")
+    )
     return [name, *counts, f"{max(flight['tilt_deg'] for flight in flown):.0f}°", *comparisons]
 
 
