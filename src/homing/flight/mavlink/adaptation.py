@@ -80,7 +80,7 @@ class Adaptation:
         flown_s = self._state.time_s - self._start_s
         memory_s = min(flown_s + SLIP_MEMORY_S / 4, SLIP_MEMORY_S)
         self._slip_mps += (slipped_m - self._slip_mps * gap_s) / max(memory_s, gap_s)
-        self._slip_power += (self._slip_mps @ self._slip_mps - self._slip_power) * gap_s / min(flown_s, NOISE_MEMORY_S)
+        self._slip_power += (math.hypot(*self._slip_mps) ** 2 - self._slip_power) * gap_s / min(flown_s, NOISE_MEMORY_S)
         self._noisiness = self._slip_power / (self._slip_power + NOISY_SLIP_MPS**2)
         share = gap_s / (gap_s + SMOOTHING_S * self._noisiness)
         self._smoothed += share * (np.array([self._estimate[PUSH], self._slip_mps]) - self._smoothed)
