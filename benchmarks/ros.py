@@ -14,7 +14,7 @@ from homing import Site
 from tests.ros import depot
 from tests.ros.rig import ENDS, run_errands, running
 
-REPEATS = 60
+REPEATS = 40
 TIMED_HOMING = """
 import sys, time
 from homing.__main__ import main
@@ -23,9 +23,9 @@ from homing.site.site import Site
 go, times = Site.go, open(sys.argv[2] + ".seconds", "w", buffering=1)
 
 def timed(*arguments, **options):
-    began = time.monotonic()
+    began, began_cpu = time.monotonic(), time.thread_time()
     trip = go(*arguments, **options)
-    print(time.monotonic() - began, file=times)
+    print(time.monotonic() - began, time.thread_time() - began_cpu, file=times)
     return trip
 
 Site.go = timed
@@ -35,15 +35,21 @@ LONG_REQUEST = "go to the kitchen, then the office, then the workshop, then the 
 
 
 def report(name, seconds):
-    median, high, most = np.percentile(seconds, [50, 95, 100]) * 1000
-    print(f"{name}: median {median:.1f} ms, 95% {high:.1f} ms, most {most:.1f} ms, of {len(seconds)}", flush=True)
+    for kind, values in zip(("clock", "CPU"), seconds, strict=True):
+        median, high, most = np.percentile(values, [50, 95, 100]) * 1000
+        print(f"{name} ({kind}): median {median:.1f} ms, 95% {high:.1f} ms, most {most:.1f} ms", flush=True)
+
+
+def cpu_s(process):
+    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{process.pid}/task").glob("*/schedstat")) / 1e9
 
 
 def time_until(rig, what, act):
+    """By the clock, and in the node's CPU time, which a busy machine does not stretch."""
     rig.log.clear()
-    began = time.monotonic()
+    began_cpu, began = cpu_s(rig.homing), time.monotonic()
     act()
-    return rig.until(lambda: rig.did(what))[0]["time"] - began
+    return np.array([rig.until(lambda: rig.did(what))[0]["time"] - began, cpu_s(rig.homing) - began_cpu])
 
 
 def time_trips(rig, site, while_planning=False):
@@ -53,7 +59,7 @@ def time_trips(rig, site, while_planning=False):
         rig.reset((7.0, 7.0, 0.0), is_moving=False)
         bare_s = time_until(rig, "set", rig.set)
         goal_s = time_until(rig, "goal", lambda goal=goal: rig.say(f"go to the {goal}"))
-        go_s = float(Path(f"{site.path}.seconds").read_text().split()[-1])
+        go_s = np.array(Path(f"{site.path}.seconds").read_text().split()[-2:], float)
         rig.pause(0.02)
         if while_planning:
             rig.say(LONG_REQUEST)
@@ -62,7 +68,7 @@ def time_trips(rig, site, while_planning=False):
         rig.until(lambda: rig.did("canceled"))
         if while_planning:
             rig.event("ignored", "queued", "asked")
-    return np.array(rows).T
+    return np.array(rows).transpose(1, 2, 0)
 
 
 def main(errands):
@@ -70,7 +76,7 @@ def main(errands):
         folder = Path(name)
         site = Site.create(folder / "depot.site", depot.building(folder))
         rig.start_nav2(depot.map_file(folder))
-        rig.start_homing(site.path, launcher=("-c", TIMED_HOMING))
+        rig.homing = rig.start_homing(site.path, launcher=("-c", TIMED_HOMING))
         rig.reset()
         rig.say("go to the kitchen")
         rig.event(*ENDS)

@@ -22,6 +22,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
+CELLS_A_STEP = 3
+
 
 class StandIn:
     def __init__(self, node, floor):
@@ -89,10 +91,10 @@ class StandIn:
         elif not self.path:
             self.move(*_unpacked(self.current.request))
             self.end(self.current, has_succeeded=True)
-        elif self.floor.is_in_the_way(self.path[0]):
+        elif any(map(self.floor.is_in_the_way, self.path[:CELLS_A_STEP])):
             self.end(self.current, FAILED_TO_MAKE_PROGRESS)
         else:
-            x, y = self.path.pop(0)
+            (x, y), self.path = self.path[:CELLS_A_STEP][-1], self.path[CELLS_A_STEP:]
             self.move(x, y, math.atan2(y - self.pose[1], x - self.pose[0]))
 
     def move(self, x, y, yaw):
