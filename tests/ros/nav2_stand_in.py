@@ -125,13 +125,14 @@ def _unpacked(goal):
 
 if __name__ == "__main__":
     rclpy.init(signal_handler_options=rclpy.SignalHandlerOptions.NO)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    ended = []
+    signal.signal(signal.SIGTERM, lambda *_: ended.append(True))
     own_node = rclpy.create_node("nav2_stand_in")
     stand_in = StandIn(own_node, Floor(Path(sys.argv[1])))
     executor = SingleThreadedExecutor()
     executor.add_node(own_node)
     try:
-        while True:
+        while not ended:
             executor.spin_once(0.2)
     finally:  # as Nav2 does, tell the peers at once
         stand_in.server.destroy()

@@ -55,6 +55,8 @@ def set_off(rig, text="go to the workshop"):
     rig.set(is_moving=False)
     rig.say(text)
     rig.until(lambda: rig.did("goal"))
+    rig.set()  # by its answer, the goal has been accepted
+    rig.pause(0.1)
 
 
 def test_with_no_pose_it_says_so(rig):

@@ -5,7 +5,9 @@ from typing import Literal, NamedTuple, Protocol
 
 from homing.robot.whereabouts import Pose
 
-Outcome = Literal["succeeded", "blocked", "occupied", "aborted", "rejected", "cancelled", "taken_over", "restarted"]
+Outcome = Literal[
+    "succeeded", "blocked", "occupied", "aborted", "rejected", "cancelled", "taken_over", "restarted", "no_server"
+]
 """"blocked" is a stack that found or made no way, "occupied" one whose goal is, and "aborted" one that broke."""
 
 

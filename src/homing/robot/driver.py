@@ -26,6 +26,7 @@ _SENTENCES = {
     "cancelled": "Another program cancelled the goal.",
     "taken_over": "Another program gave the robot a goal.",
     "restarted": "Navigation stopped or restarted during the trip.",
+    "no_server": "Navigation is not running: nothing answers on navigate_to_pose.",
 }
 
 
@@ -114,7 +115,7 @@ class Driver:
         deadline_s = monotonic() + self._config.server_wait_s
         while not journey.wait_for(self._base.is_ready, _READY_CHECK_S):
             if monotonic() > deadline_s:
-                raise TripError("no_server", "Navigation is not running: nothing serves navigate_to_pose.")
+                raise TripError("no_server", _SENTENCES["no_server"])
         is_news = True
         while True:
             roads, route = self._site.roads(journey.message.avoid), leg.route

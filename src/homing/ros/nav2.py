@@ -152,7 +152,7 @@ class Nav2:
                 self._tell(goal, Ending("restarted"))  # it is kept, to be cancelled if the server was only out of reach
             elif goal.handle is None:
                 if now_s - goal.heard_s > _ANSWER_WAIT_S:
-                    self._tell(goal, Ending("restarted", "It did not answer."))
+                    self._tell(goal, Ending("no_server"))
             elif now_s - goal.heard_s > _SILENCE_S:
                 self._ask_result(goal)  # a server that has restarted answers at once that it knows no such goal
 
