@@ -168,7 +168,7 @@ def test_a_full_queue_refuses_at_once(site):
     async def crowd(worker):
         jobs = (worker.run(Desk.end_drive, "any") for _ in range(3))
         *accepted, refusal = await asyncio.gather(*jobs, return_exceptions=True)
-        return accepted, await explain(None, refusal)
+        return accepted, await explain(site.path, None, refusal)
 
     with closing(Worker(site.path, "cpu", most_waiting=2)) as worker:
         accepted, response = asyncio.run(crowd(worker))

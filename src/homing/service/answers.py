@@ -88,6 +88,18 @@ class PastTrip(Trip):
     """All that was said of any stop, oldest first."""
 
 
+class Way(Answer):
+    stops: list[str]
+    """Empty when a stop was called wrong, or no open route leads to it."""
+    route: list[str]
+    waypoints: list[Waypoint]
+
+
+class CorrectedTrip(PastTrip):
+    corrected: Way | None
+    """Where the trip goes by the feedback that stands on it. Null unless that changes a stop."""
+
+
 class History(Answer):
     trips: list[PastTrip]
 

@@ -55,8 +55,9 @@ def list_trips(
 
 
 @router.get("/trips/{id}", tags=["Trips"])
-def get_a_trip(crew: TheCrew, id: TripId) -> answers.PastTrip:
-    return views.past_trip(crew.site, crew.site.past_trip(id))
+def get_a_trip(crew: TheCrew, id: TripId) -> answers.CorrectedTrip:
+    past = views.past_trip(crew.site, crew.site.past_trip(id))
+    return answers.CorrectedTrip(**vars(past), corrected=views.corrected_way(crew.site, crew.site.trip(id)))
 
 
 @router.post("/trips/{id}/feedback", tags=["Trips"])
@@ -93,7 +94,7 @@ def undo_feedback(
 
 @router.post("/trips/{id}/flights", tags=["Trips"], response_model=answers.Flight)
 async def fly_a_trip(crew: TheCrew, id: TripId, order: bodies.FlightOrder | None = None) -> Any:
-    """Fly the route in simulation, from take-off to landing. No vehicle moves, and nothing is stored."""
+    """Fly the route in simulation, as its feedback has corrected it. No vehicle moves, and nothing is stored."""
     return await crew.flier.run(Desk.fly, id, order or bodies.FlightOrder.model_validate({}))
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from homing.errors import HomingError
 from homing.service.answers import Adaptation
 from homing.service.jobs import Desk
+from homing.service.problems import cause_of
 from homing.service.workers import Worker
 from homing.site.site import Site
 
@@ -19,7 +20,7 @@ class Crew:
     """Reading and feedback use `site`, and need no model. All else goes to a worker. They share only the database."""
 
     def __init__(self, folder: Path, device: str, planner_count: int) -> None:
-        self.site = Site.open(folder)
+        self.site = Site.open(folder.resolve())
         path = self.site.path
         self._planners = [Worker(path, device, most_waiting=MOST_WAITING_TRIPS) for _ in range(planner_count)]
         self._trainer = Worker(path, device, most_waiting=1, is_background=True)
@@ -56,7 +57,7 @@ class Crew:
         try:
             outcome = Adaptation(state="done", result=await self._trainer.run(Desk.adapt, preset, progress=report))
         except HomingError as error:
-            outcome = Adaptation(state="failed", cause=str(error))
+            outcome = Adaptation(state="failed", cause=cause_of(error, self.site.path))
         await asyncio.to_thread(self._trainer.stop)  # gives its memory back
         self.adaptation = outcome
         for planner in self._planners:

@@ -10,6 +10,7 @@ from homing.navigation.memory import Move, Observation, observe
 from homing.progress import Progress
 from homing.service.bodies import DriveOrder, FlightOrder, Sighting, TripOrder
 from homing.service.errors import BusyError, UnknownDriveError
+from homing.service.views import corrected_way
 from homing.site.drive import Drive
 from homing.site.site import Site
 from homing.world.building import Building, Place, View
@@ -56,12 +57,14 @@ class Desk:
         from homing.site.flying import fly_route
 
         trip = self._site.trip(trip_id)
-        if not trip.stops:
-            raise SiteError(f"Trip {trip_id} has nothing to fly. {trip.reason}")
+        way = corrected_way(self._site, trip) or trip
+        if not way.stops:
+            why = trip.reason if way is trip else "A stop was called wrong, or no open route leads to the right one."
+            raise SiteError(f"Trip {trip_id} has nothing to fly. {why}")
         if not (trip.sure or order.confirmed):
             raise SiteError(f"Trip {trip_id} is only {trip.confidence:.0%} sure. To fly it, send `confirmed: true`.")
         settings = order.model_dump(exclude={"confirmed"})
-        return fly_route(self._site.roads(), trip.route, stops=trip.stops, **settings).as_json()
+        return fly_route(self._site.roads(), way.route, stops=way.stops, **settings).as_json()
 
     def begin_drive(self, drive_id: str, order: DriveOrder) -> None:
         self._make_room()

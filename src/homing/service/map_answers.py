@@ -17,6 +17,8 @@ from homing.world.building import Building, FloorPicture, LinkKind, PlaceReferen
 
 class MapPlace(Answer):
     id: str
+    has_generated_id: bool
+    """The id was made up when the map was read, and means nothing to people."""
     name: str | None
     aliases: list[str]
     position: Point
@@ -119,6 +121,7 @@ def _map_place(building: Building, place_id: str, discovered: dict[str, bool]) -
     place = building.places[place_id]
     return MapPlace(
         id=place_id,
+        has_generated_id=place.has_generated_id,
         name=place.name,
         aliases=list(place.aliases),
         position=list(place.position),

@@ -1,7 +1,9 @@
 """Errors as the service answers them: a status, and JSON with the cause."""
 
 import json
+import os
 from http import HTTPStatus
+from pathlib import Path
 
 from fastapi import Response
 from fastapi.exceptions import RequestValidationError
@@ -34,7 +36,13 @@ def problem(status: int, cause: str) -> Response:
     return Response(content, status, _HEADERS.get(status), "application/json")
 
 
-async def explain(request: object, error: Exception) -> Response:
+def cause_of(error: Exception, site_folder: Path) -> str:
+    """Without the server's own folders, which are no client's business."""
+    cause = str(error).replace(f"{site_folder}{os.sep}", "the site's ").replace(str(site_folder), "the site")
+    return "The" + cause[3:] if cause.startswith("the site") else cause
+
+
+async def explain(site_folder: Path, request: object, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return problem(422, _first_fault(error))
     if isinstance(error, HTTPException):
@@ -42,7 +50,8 @@ async def explain(request: object, error: Exception) -> Response:
         response = problem(error.status_code, causes.get(error.status_code, f"{error.detail}."))
         response.headers.update(error.headers or {})
         return response
-    return problem(next(status for kind, status in _STATUSES.items() if isinstance(error, kind)), str(error))
+    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    return problem(status, cause_of(error, site_folder))
 
 
 def _first_fault(error: RequestValidationError) -> str:

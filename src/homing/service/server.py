@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -34,12 +35,15 @@ def create_app(crew: Crew, token: str, asking_token: str | None = None) -> FastA
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys((HomingError, RequestValidationError, HTTPException), explain),
+        exception_handlers=dict.fromkeys(
+            (HomingError, RequestValidationError, HTTPException), partial(explain, crew.site.path)
+        ),
     )
     app.state.crew = crew
     app.add_middleware(Guard, token=token, asking_token=asking_token)
     app.include_router(router)
     app.add_route("/", lambda request: FileResponse(CONSOLE / "index.html"))
+    app.add_route("/ask", lambda request: FileResponse(CONSOLE / "ask.html"))
     app.add_route("/docs", lambda request: FileResponse(CONSOLE / "docs.html"))
     app.mount("/console", StaticFiles(directory=CONSOLE))
     return app

@@ -9,6 +9,9 @@ from homing.service import answers
 from homing.site.site import Site
 from homing.site.storage.feedback import JudgedTrip
 from homing.site.storage.trips import PastTrip
+from homing.site.trip import Trip
+from homing.site.waypoints import waypoints_along
+from homing.world.search import search
 
 _RECENT_TRIPS = 10
 _MOST_MOMENTS = 100
@@ -36,6 +39,22 @@ def standing_feedback(site: Site, past: PastTrip, stop: int | None = None) -> an
         goal=standing.goal if standing else None,
         waiting=bool(standing and standing.waiting),
     )
+
+
+def corrected_way(site: Site, trip: Trip) -> answers.Way | None:
+    standing = [each for each in site.feedback_history(trip.id) if each.state == "standing" and each.verdict]
+    goals = dict(enumerate(trip.stops)) | {each.stop: each.goal for each in standing if trip.stops or each.goal}
+    if list(goals.values()) == trip.stops:
+        return None
+    roads, route, stops = site.roads(), trip.route[:1], []
+    for goal in goals.values():
+        reach = search(roads.lengths_m, route[-1], until=goal.__eq__) if goal and route[-1] in roads.places else None
+        if not (goal and reach and goal in reach.distance_m):
+            return answers.Way(stops=[], route=route[:1], waypoints=[])
+        route += reach.route_to(goal)[1:]
+        stops.append(goal)
+    waypoints = waypoints_along(site.building, route, trip.request.heading_deg, stops)
+    return answers.Way(stops=stops, route=route, waypoints=[answers.Waypoint(**each.as_json()) for each in waypoints])
 
 
 def users_of(site: Site) -> answers.Users:

@@ -36,8 +36,10 @@ def serve(
         # A token that the user chose may be in use elsewhere, so it stays out of logs.
         print(f"Console: {address}/  (sign in with HOMING_TOKEN)" if chosen else f"Console: {address}/#token={token}")
         print(f"API:     {address}/docs")
-        shown = "HOMING_ASKING_TOKEN" if chosen_for_asking else asking_token or "none until HOMING_ASKING_TOKEN is set"
-        print(f"Token for tablets and kiosks: {shown}")
+        if chosen_for_asking or not asking_token:
+            print(f"Asking:  {address}/ask  ({'sign in with' if asking_token else 'first set'} HOMING_ASKING_TOKEN)")
+        else:
+            print(f"Asking:  {address}/ask#token={asking_token}")
         if host not in ("127.0.0.1", "::1", "localhost"):
             print("Other machines may connect, and plain HTTP shows them the token. Put a TLS proxy in front.")
         print("Ctrl-C stops it.", flush=True)

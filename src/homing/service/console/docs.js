@@ -1,14 +1,15 @@
 // The API's reference, drawn from its OpenAPI schema, with a form to try each call.
 
 import { send } from "./api.js";
-import { byId, fill, html } from "./dom.js";
+import { byId, confirmed, fill, html } from "./dom.js";
 
 const TONES = { get: "info", post: "good", delete: "bad" };
+const HARMLESS = /^(GET |POST \/api\/trips(\/{id}\/flights)?$)/;
 const api = await (await fetch("openapi.json")).json();
 
 const resolved = (schema) => (schema.$ref ? api.components.schemas[schema.$ref.split("/").pop()] : schema);
 const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? html("code", part) : part));
-const jsonSchema = (part) => part?.content?.["application/json"]?.schema;
+const schemaOf = (part) => Object.values(part?.content ?? {})[0]?.schema;
 
 /** The object that a schema is, may be, or is a list of. */
 function objectIn(schema) {
@@ -35,19 +36,25 @@ function fieldRows(schema, isRequest, prefix = "") {
 }
 
 function trial(method, path, parameters, body) {
-  const examples = Object.entries((body && objectIn(body).properties) ?? {}).filter(([, field]) => field.examples);
+  const examples = Object.entries((body && objectIn(body)?.properties) ?? {}).filter(([, field]) => field.examples);
   const example = JSON.stringify(Object.fromEntries(examples.map(([name, field]) => [name, field.examples[0]])), null, 2);
-  const editor = body && html("textarea", { rows: example.split("\n").length + 1, spellcheck: false }, example);
-  const inputs = parameters.map(({ schema, required }) => html("input", { value: schema.examples?.[0], required: required ? "" : null }));
-  const output = html("pre", { role: "status" });
+  // For a call that changes the site, an example is only a hint, and cannot be sent as it stands.
+  const isHarmless = HARMLESS.test(`${method} ${path}`);
+  const editor = body && html("textarea", { rows: example.split("\n").length + 1, spellcheck: false, required: "", placeholder: examples.length ? example : null }, isHarmless && example);
+  const inputs = parameters.map(({ schema, required }) =>
+    html("input", { [isHarmless ? "value" : "placeholder"]: schema.examples?.[0], required: required ? "" : null }),
+  );
+  const output = html("pre", { role: "status", tabindex: 0 });
   const onsubmit = async (event) => {
     event.preventDefault();
     const given = (where) => parameters.flatMap((each, i) => (each.in === where && inputs[i].value ? [[each.name, inputs[i].value]] : []));
     const address = given("path").reduce((filled, [name, value]) => filled.replace(`{${name}}`, encodeURIComponent(value)), path);
+    if (!isHarmless && !(await confirmed("Change the live site?", `${method} ${address} is no rehearsal. It acts on the site that the robot uses.`, "Send it"))) return;
     try {
-      const response = await send(method, `.${address}?${new URLSearchParams(given("query"))}`, editor?.value, Object.fromEntries(given("header")));
-      const isJson = response.headers.get("content-type") === "application/json" && response.status !== 204;
-      const answer = isJson ? JSON.stringify(await response.json(), null, 2) : await response.text();
+      const options = { body: editor?.value, headers: Object.fromEntries(given("header")) };
+      const response = await send(method, `.${address}?${new URLSearchParams(given("query"))}`, options);
+      const [type, text] = [response.headers.get("content-type"), await response.text()];
+      const answer = type === "image/png" ? "A PNG image." : type === "application/json" && text ? JSON.stringify(JSON.parse(text), null, 2) : text;
       output.textContent = `${response.status} ${response.statusText}\n${answer}`;
     } catch (error) {
       output.textContent = error.message;
@@ -59,7 +66,7 @@ function trial(method, path, parameters, body) {
 
 function section({ method, path, summary, description, parameters = [], requestBody, responses }) {
   const [status, response] = Object.entries(responses)[0];
-  const [body, answer] = [jsonSchema(requestBody), jsonSchema(response)];
+  const [body, answer] = [schemaOf(requestBody), schemaOf(response)];
   const title = summary[0] + summary.slice(1).toLowerCase();
   return html(
     "details",

@@ -1,39 +1,51 @@
 // Drawing one floor, a route and a flight, in the screen's pixels.
 
-import { percent, svg } from "./dom.js";
-import { Space } from "./layout.js";
-import { shortId, state } from "./state.js";
+import { svg } from "./dom.js";
+import { state } from "./state.js";
 import { distance } from "./viewport.js";
 
-const MOST_LABELS = 250;
-const LONGEST_LABEL = 26;
-const ruler = document.createElement("canvas").getContext("2d");
-const FONT = getComputedStyle(document.documentElement).fontFamily;
+/** How far beyond the edge things are drawn, so that a drag does not begin by showing nothing. */
+export const OVERDRAW_PX = 400;
+const LEAST_SKETCHED_SPACING_PX = 16;
 
 export const line = (points) => (points.length ? `M${points.map((point) => point.map((value) => value.toFixed(1))).join("L")}` : "");
 
-export function drawFloor(layout, view) {
-  const near = layout.links.filter(({ from, to }) => view.shows(view.project(from), (distance(from, to) + layout.corridor) * view.scale));
+export function drawFloor(layout, view, hasPicture) {
+  const near = layout.links.filter(({ from, to }) => view.shows(view.project(from), distance(from, to) * view.scale + OVERDRAW_PX));
   const links = (isKept) => near.filter(isKept).map((link) => [view.project(link.from), view.project(link.to)]);
   const path = (isKept) => links(isKept).map(line).join("");
+  const isSketched = !hasPicture && layout.spacing * view.scale >= LEAST_SKETCHED_SPACING_PX;
+  return [
+    isSketched && drawSketch(layout, view, path((link) => link.isExplored)),
+    svg("path.link.chosen", { d: path((link) => link.key === state.link) }),
+    svg(`path.link.${isSketched ? "" : "bare"}`, { d: path((link) => link.isExplored && !link.closed) }),
+    svg("path.link.unexplored", { d: path((link) => !link.isExplored && !link.closed) }),
+    svg("path.link.closed", { d: path((link) => link.closed) }),
+    svg("path.link.arrows", { d: links((link) => !link.isTwoWay).map((ends) => chevron(ends, 3)).join("") }),
+  ];
+}
+
+function drawSketch(layout, view, corridors) {
   const rooms = layout.rooms
-    .filter(({ position, size }) => view.shows(view.project(position), size * view.scale))
+    .filter(({ position, size }) => view.shows(view.project(position), size * view.scale + OVERDRAW_PX))
     .map(({ position, size }) => {
       const [[left, top], side] = [view.project(position), Math.max(size * view.scale - 6, 0)];
       return `M${left - side / 2},${top - side / 2}h${side}v${side}h${-side}z`;
     })
     .join("");
-  const [corridors, width] = [path((link) => link.isExplored), layout.corridor * view.scale];
+  const width = layout.corridor * view.scale;
   return [
     svg("path.walls", { d: corridors, "stroke-width": width + 3 }),
     svg("path.walls.rooms", { d: rooms, "stroke-width": 9 }),
     svg("path.floor", { d: corridors, "stroke-width": width }),
     svg("path.floor.rooms", { d: rooms, "stroke-width": 6 }),
-    svg("path.link", { d: path((link) => link.isExplored && !link.closed) }),
-    svg("path.link.unexplored", { d: path((link) => !link.isExplored && !link.closed) }),
-    svg("path.link.closed", { d: path((link) => link.closed) }),
-    svg("path.link.arrows", { d: links((link) => !link.isTwoWay).map((ends) => chevron(ends, 3)).join("") }),
   ];
+}
+
+/** Many places as a few paths, which costs far less than an element for each. */
+export function drawCrowd(shown) {
+  const kinds = Map.groupBy(shown, ([place]) => (place.restricted ? "restricted" : place.known));
+  return [...kinds].map(([kind, some]) => svg(`path.crowd.${kind}`, { d: some.map(([, at]) => `${line([at])}h0`).join("") }));
 }
 
 export function drawRoute(route, view) {
@@ -56,64 +68,6 @@ function chevron([from, to], size) {
   const [x, y] = [0, 1].map((axis) => (from[axis] + to[axis]) / 2);
   const [dx, dy] = [0, 1].map((axis) => ((to[axis] - from[axis]) * size) / length);
   return line([[x - dx - dy, y - dy + dx], [x + dx, y + dy], [x - dx + dy, y - dy - dx]]);
-}
-
-/** The places that stand out, each with a tone and a caption. Later ones replace earlier ones. */
-export function marks() {
-  const { trip, start, inspected, mode } = state;
-  const marked = new Map();
-  if (trip) {
-    for (const { place, confidence } of trip.alternatives) marked.set(place, ["warn", `Or ${percent(confidence)}`]);
-    marked.set(trip.start, ["", "Start"]);
-    marked.set(trip.goal, trip.feedback?.verdict ? ["bad", "Wrong"] : ["info", `Goal ${percent(trip.confidence)}`]);
-    if (trip.feedback?.goal) marked.set(trip.feedback.goal, ["good", trip.feedback.goal === trip.goal ? "Right" : "Meant"]);
-  }
-  if (start !== null && start !== trip?.start) marked.set(start, ["", trip ? "Next start" : "Start"]);
-  if (mode === "inspect" && inspected !== null) marked.set(inspected, ["info", "Shown"]);
-  return marked;
-}
-
-export function drawLabels(layout, view, marked) {
-  const space = new Space();
-  const shown = layout.places.map((place) => [place, view.project(place.position)]).filter(([, at]) => view.shows(at));
-  const flags = shown
-    .filter(([place]) => marked.has(place.id))
-    .map(([place, [x, y]]) => {
-      const [tone, caption] = marked.get(place.id);
-      const width = widthOf(caption, "600 11px") + 14;
-      space.claim(x, y - 30, width, 18);
-      const box = svg("rect", { x: x - width / 2, y: y - 30, width, height: 18, rx: 9 });
-      return svg(`g.flag.${tone}`, box, svg("text", { x, y: y - 17 }, caption));
-    });
-  const spacingPx = layout.spacing * view.scale;
-  const typePx = spacingPx < 64 ? 10.5 : 12;
-  const rank = ([place]) => (marked.has(place.id) ? 0 : place.name ? 1 : 2);
-  const names = [];
-  for (const [place, [x, y]] of shown.sort((a, b) => rank(a) - rank(b))) {
-    const text = shortened(place.name ?? layout.exits.get(place.id) ?? (spacingPx > 120 ? shortId(place.id) : ""));
-    const isMinor = !place.name || place.known !== "visited";
-    if (!text || names.length >= MOST_LABELS) continue;
-    const top = y + (marked.has(place.id) ? 10 : 6);
-    const rows = widthOf(text, `${typePx}px`) > 0.95 * spacingPx ? halved(text) : [text];
-    if (space.claim(x, top, Math.max(...rows.map((row) => widthOf(row, `${typePx}px`))), rows.length * typePx)) {
-      names.push(rows.map((row, i) => svg(`text.name.${isMinor ? "minor" : ""}`, { x, y: top + (i + 1) * typePx }, row)));
-    }
-  }
-  return [svg("g", { "font-size": typePx }, names), flags];
-}
-
-/** Two rows, split at the space nearest the middle. */
-function halved(text) {
-  const spaces = [...text.matchAll(/ /g)].map(({ index }) => index);
-  const [split] = spaces.sort((a, b) => Math.abs(2 * a - text.length) - Math.abs(2 * b - text.length));
-  return split ? [text.slice(0, split), text.slice(split + 1)] : [text];
-}
-
-const shortened = (text) => (text.length > LONGEST_LABEL ? `${[...text].slice(0, LONGEST_LABEL - 1).join("")}…` : text);
-
-function widthOf(text, font) {
-  ruler.font = `${font} ${FONT}`;
-  return ruler.measureText(text).width;
 }
 
 /** Where a flight is at a time, with the index of the last sample before it. */

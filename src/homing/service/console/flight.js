@@ -2,9 +2,10 @@
 
 import { call } from "./api.js";
 import { drawChart, roundedUp } from "./chart.js";
-import { byId, fill, html, percent, svg, whileBusy } from "./dom.js";
+import { byId, confirmed, fill, html, onSubmit, percent, svg } from "./dom.js";
 import { flightAt } from "./drawing.js";
-import { labelOf, state, update, watch } from "./state.js";
+import { isJudged, isSame, state, update, watch, wayOf } from "./state.js";
+import { labelOf } from "./words.js";
 
 const PILOTS = [
   { pilot: "default", title: "Adaptive pilot", tone: "info" },
@@ -21,43 +22,36 @@ export function setUpFlight() {
     byId(name).oninput = () => (byId(`${name}-value`).textContent = byId(name).ariaValueText = `${byId(name).value} ${unit}`);
     byId(name).oninput();
   }
-  byId("conditions").onsubmit = (event) => {
-    event.preventDefault();
-    return whileBusy(byId("fly"), fly);
-  };
+  onSubmit(byId("conditions"), fly);
   byId("play").onclick = () => (frame ? pause() : play());
   byId("time").oninput = () => {
     pause();
     seek(byId("time").valueAsNumber);
   };
-  watch(["trip", "tab"], () => (byId("flight").hidden = !state.trip || state.tab !== "trip"));
+  watch(["trip", "tab"], () => (byId("flight").hidden = !wayOf(state.trip).stops.length || state.tab !== "trip"));
+  watch(["trip"], () => state.flight && !isShown(state.flight[0].trip) && update({ flight: null }));
   watch(["flight"], draw);
   watch(["flightTime"], drawClock);
   new ResizeObserver(drawErrors).observe(byId("replay"));
   draw();
 }
 
+const isShown = (trip) => trip.id === state.trip?.id && isSame(wayOf(trip), wayOf(state.trip));
+
 async function fly() {
   const { trip } = state;
-  if (!trip.sure && !(await mayTakeOff(trip))) return;
+  const doubt = `The robot is only ${percent(trip.confidence)} sure that you mean ${trip.stops.map(labelOf).join(", then ")}.`;
+  if (!trip.sure && !isJudged(trip) && !(await confirmed("Take off anyway?", doubt, "Take off"))) return;
   const conditions = { wind_mps: byId("wind").valueAsNumber, payload_kg: byId("payload").valueAsNumber, confirmed: true };
   update({ flight: null });
   byId("no-flight").textContent = "Simulating both flights…";
-  const simulate = async (each) => ({ ...each, flight: await call("POST", `trips/${trip.id}/flights`, { ...conditions, pilot: each.pilot }) });
+  const simulate = async (each) => ({ ...each, trip, flight: await call("POST", `trips/${trip.id}/flights`, { ...conditions, pilot: each.pilot }) });
   const flight = await Promise.all(PILOTS.map(simulate)).finally(() => (byId("no-flight").textContent = INVITATION));
-  if (state.trip.id !== trip.id) return;
+  if (!isShown(trip)) return;
   update({ flight, flightTime: 0 });
   byId("replay").scrollIntoView({ block: "nearest" });
   if (matchMedia("(prefers-reduced-motion)").matches) seek(duration());
   else play();
-}
-
-function mayTakeOff(trip) {
-  const dialog = byId("takeoff");
-  byId("takeoff-doubt").textContent = `The navigator is only ${percent(trip.confidence)} sure that you mean ${labelOf(trip.goal)}.`;
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "fly")));
 }
 
 const duration = () => Math.max(...state.flight.map(({ flight }) => flight.times_s.at(-1)));
@@ -92,10 +86,11 @@ function draw() {
   if (!state.flight) return;
   const legend = state.flight.map(({ title, tone, flight: { summary } }) => {
     const ending = summary.arrived ? "landed" : summary.crash ? `crashed: ${summary.crash}` : "missed the goal";
-    return html(`p.${tone}`, html("b", title), html("span.quiet", ` ${(100 * summary.rms_error_m).toFixed(1)} cm RMS error, ${ending}`));
+    return html(`p.${tone}`, html("b", title), html("span.quiet", ` typically ${(100 * summary.rms_error_m).toFixed(1)} cm off, ${ending}`));
   });
-  const detour = state.flight[0].flight.summary.avoided_lift && html("p.quiet", "It went round the lift.");
-  fill(byId("pilots"), legend, detour);
+  const { stops, wind_mps, payload_kg, avoided_lift } = state.flight[0].flight.summary;
+  const flown = `Flown to ${stops.map(labelOf).join(", then ")} in ${wind_mps} m/s of wind with ${payload_kg} kg${avoided_lift ? ", round the lift" : ""}.`;
+  fill(byId("pilots"), html("p.flown", flown), legend);
   byId("time").max = duration();
   drawErrors();
 }

@@ -1,31 +1,26 @@
-// A map has only places and links. This works out a sketch of one floor from them, and where its labels fit.
+// A map has only places and links. This works out a sketch of one floor from them.
 
 import { distance } from "./viewport.js";
 
 const WIDEST_CORRIDOR_M = 1.8;
 const WIDEST_ROOM_M = 4.4;
 
-export function layOut(map, byId, floor) {
+export function layOut({ map, places: byId, links: allLinks, floor }) {
   const places = map.places.filter((place) => place.floor === floor);
-  const pairs = new Set(map.links.map((link) => JSON.stringify([link.source, link.target])));
   const links = [];
   const exits = new Map(); // the kind of link by which a place leaves this floor
-  for (const link of map.links) {
+  for (const link of allLinks.values()) {
     const [source, target] = [byId.get(link.source), byId.get(link.target)];
-    const isTwoWay = pairs.has(JSON.stringify([link.target, link.source]));
-    if (source.floor !== floor) continue;
-    if (target.floor !== floor) {
-      if (link.kind !== "level") exits.set(source.id, link.kind);
-    } else if (!isTwoWay || source.id < target.id) {
-      const isExplored = source.known === "visited" || (isTwoWay && target.known === "visited");
-      links.push({ from: source.position, to: target.position, closed: link.closed, isTwoWay, isExplored });
-    }
+    if (source.floor === floor && target.floor === floor) {
+      const isExplored = source.known === "visited" || (link.isTwoWay && target.known === "visited");
+      links.push({ ...link, from: source.position, to: target.position, isExplored });
+    } else if (link.kind !== "level") exits.set(source.id, link.kind).set(target.id, link.kind);
   }
   const lengths = links.map((link) => distance(link.from, link.to)).sort((a, b) => a - b);
   const spacing = Math.max(lengths[lengths.length >> 1] ?? 5, 0.1);
   const corridor = Math.min(0.65 * spacing, WIDEST_CORRIDOR_M);
   const rooms = roomsAround(places, Math.min(0.86 * spacing, WIDEST_ROOM_M)).filter((room) => room.size > corridor);
-  return { places, links, exits, rooms, corridor, spacing, margin: Math.min(spacing, WIDEST_ROOM_M) / 2 };
+  return { floor, places, links, exits, rooms, corridor, spacing, margin: Math.min(spacing, WIDEST_ROOM_M) / 2 };
 }
 
 /** A square for each visited place with a name, as large as the places beside it allow. */
@@ -42,16 +37,4 @@ function roomsAround(places, largest) {
         .map((other) => Math.max(...[0, 1].map((axis) => Math.abs(other.position[axis] - position[axis]))));
       return { position, size: gaps.reduce((size, gap) => Math.min(size, 0.86 * gap), largest) };
     });
-}
-
-/** First come, first served: a box is granted only where no earlier one lies. */
-export class Space {
-  #taken = [];
-
-  claim(middle, top, width, height) {
-    const box = [middle - width / 2, top, middle + width / 2, top + height];
-    const isFree = this.#taken.every((other) => box[2] <= other[0] || box[0] >= other[2] || box[3] <= other[1] || box[1] >= other[3]);
-    if (isFree) this.#taken.push(box);
-    return isFree;
-  }
 }

@@ -1,27 +1,17 @@
-// Adapting, model versions, and each user's success over time.
+// The model in use, adapting, model versions, and each user's success over time.
 
 import { call } from "./api.js";
 import { drawChart } from "./chart.js";
-import { byId, counted, fill, html, localTime, percent, svg } from "./dom.js";
-import { isSame, state, watch } from "./state.js";
-import { refresh, whileOpen } from "./sync.js";
-import { toast } from "./toast.js";
-
-let users = null;
+import { button, byId, counted, fill, html, localTime, percent, svg } from "./dom.js";
+import { state, updateIfNew, watch } from "./state.js";
+import { save, whileOpen } from "./sync.js";
 
 export function setUpLearning() {
-  byId("adapt").onclick = async () => {
-    await call("POST", "adapt");
-    refresh();
-  };
+  byId("adapt").onclick = () => save("the order to adapt", "POST", "adapt");
   watch(["status"], drawAdaptation);
   watch(["status"], drawModels);
-  whileOpen("learning", async () => {
-    const answer = (await call("GET", "users")).users;
-    if (isSame(answer, users)) return;
-    users = answer;
-    drawUsers();
-  });
+  watch(["users"], drawUsers);
+  whileOpen(["learning"], async () => updateIfNew("users", (await call("GET", "users")).users));
   new ResizeObserver(drawUsers).observe(byId("learning-view").firstElementChild);
 }
 
@@ -32,32 +22,29 @@ function drawAdaptation() {
   progress.hidden = !isRunning;
   if (done < total) Object.assign(progress, { max: total, value: done });
   else progress.removeAttribute("value");
-  const verdict = result && (result.promoted ? `Model ${result.model} passed its checks.` : "No new model.");
-  const messages = { running: `${stage}…`, failed: cause, done: `${verdict} ${result?.summary}` };
+  // A result speaks of the model that it left in use, and would mislead beside any other.
+  const outcome = result?.model === state.status.model && `${result.promoted ? `Model ${result.model} passed its checks.` : "No new model."} ${result.summary}`;
+  const text = { running: `${stage}…`, failed: `Adapting did not finish, and changed nothing. ${cause}`, done: outcome }[phase] || "";
   const message = byId("adaptation");
-  if (message.textContent !== (messages[phase] ?? "")) message.textContent = messages[phase] ?? "";
+  if (message.textContent !== text) message.textContent = text;
   message.className = { failed: "note bad", done: result?.promoted ? "note good" : "note warn" }[phase] ?? "quiet";
 }
 
 function drawModels() {
   const { models, model: inUse } = state.status;
-  const entries = models.toReversed().map(({ version, time, summary }) => {
-    const use = async () => {
-      await call("POST", "rollback", { version });
-      await refresh();
-      toast(`Model ${version} is now in use.`);
-      byId("models").querySelector(`[data-key="model ${inUse}"]`).focus();
-    };
+  const entries = models.toReversed().map(({ version, time, learned }) => {
     const caption = version < inUse ? "Roll back" : "Use";
-    const attributes = { "data-key": `model ${version}`, "aria-label": `${caption}: model ${version}`, onclick: use };
-    const control = version === inUse ? html("span.badge.info", "In use") : html("button.small", attributes, caption);
-    const title = html("p", html("b", `Model ${version} `), html("span.quiet", localTime(time)));
-    return html("li.stack", html("div.row.spread", title, control), html("p.quiet", summary));
+    const use = () => save(`the change to model ${version}`, "POST", "rollback", { version });
+    const control = version === inUse ? html("span.badge.info", "In use") : button("small", caption, use, { key: `model ${version}`, label: `${caption}: model ${version}` });
+    const origin = version === 1 ? "The model that the site began with" : `Learned from ${counted(learned, "piece")} of feedback`;
+    return html("li.row", html("div.grow", html("p", html("b", `Model ${version} `), html("span.quiet", localTime(time))), html("p.quiet", origin)), control);
   });
+  byId("in-use").textContent = `Model ${inUse} is in use`;
   fill(byId("models"), entries);
 }
 
 function drawUsers() {
+  const { users } = state;
   if (!users || state.tab !== "learning") return;
   const charts = users.map(({ user, moments }) => {
     const label = `${user ?? "No name"}: from ${percent(moments[0].success)} to ${percent(moments.at(-1).success)} right`;

@@ -1,31 +1,27 @@
-// Wires the console together.
+// Wires the operator's console together.
 
-import { byId, counted } from "./dom.js";
-import { judge, modeFor } from "./feedback.js";
+import { call } from "./api.js";
+import { setUpAttention } from "./attention.js";
+import { setUpChoosing } from "./choosing.js";
+import { byId, counted, dotted } from "./dom.js";
 import { setUpFlight } from "./flight.js";
 import { setUpHistory } from "./history.js";
 import { setUpLearning } from "./learning.js";
-import { inspect, setUpPlaces } from "./places.js";
+import { pickOnMap, setUpMapping } from "./mapping.js";
+import { chooseStart, setUpOrder } from "./order.js";
+import { setUpPlace } from "./place.js";
 import { setUpPlan } from "./plan.js";
+import { restoreView } from "./reload.js";
 import { state, update, watch } from "./state.js";
-import { refresh } from "./sync.js";
-import { toast } from "./toast.js";
-import { chooseStart, setUpTrip } from "./trip.js";
+import { refresh, startSyncing } from "./sync.js";
+import { setUpTaught } from "./taught.js";
+import { setUpTrip } from "./trip.js";
 
-const PICKS = { start: chooseStart, correct: (goal) => judge(state.trip, { goal }), inspect };
 const tabs = [...byId("tabs").children];
-
-// Whatever a press sets off, the cause of its failure is shown here.
-addEventListener("unhandledrejection", (event) => {
-  event.preventDefault();
-  toast(event.reason.message, { tone: "bad" });
-});
 
 function openTab(button) {
   update({ tab: button.dataset.tab });
-  update({ mode: state.tab === "places" ? "inspect" : state.trip ? modeFor(state.trip.feedback) : "start" });
   button.focus();
-  refresh();
 }
 
 function drawTabs() {
@@ -36,17 +32,11 @@ function drawTabs() {
   }
 }
 
-function drawModes() {
-  for (const choice of byId("modes").elements) {
-    choice.checked = choice.value === state.mode;
-    choice.disabled = choice.value === "correct" && !state.trip;
-  }
-}
-
 function drawHeader() {
-  const { building, visited, places, trips, feedback, model, adaptation } = state.status;
-  const facts = [`${visited.toLocaleString("en")} of ${counted(places, "place")} visited`, counted(trips, "trip"), `${feedback.toLocaleString("en")} with feedback`];
-  byId("summary").textContent = [...facts, `model ${model}${adaptation.state === "running" ? ", adapting" : ""}`].join(" · ");
+  const { building, visited, places, trips, disputed, model, adaptation } = state.status;
+  const known = visited < places ? `${visited.toLocaleString("en")} of ${counted(places, "place")} visited` : counted(places, "place");
+  byId("summary").textContent = dotted(known, counted(trips, "trip"), `model ${model}${adaptation.state === "running" ? ", adapting" : ""}`);
+  Object.assign(byId("disputes"), { textContent: disputed, hidden: !disputed, title: counted(disputed, "disputed name") });
   byId("building").textContent = building;
   document.title = `${building} · Homing`;
 }
@@ -59,16 +49,18 @@ byId("tabs").onkeydown = (event) => {
   event.preventDefault();
   openTab(tabs.at(next));
 };
-byId("modes").onchange = (event) => update({ mode: event.target.value });
+byId("user").value = localStorage.getItem("homing-user") ?? "";
+byId("user").oninput = () => localStorage.setItem("homing-user", byId("user").value);
+
+restoreView();
 watch(["tab"], drawTabs);
-watch(["mode", "trip"], drawModes);
 watch(["status"], drawHeader);
 drawTabs();
-drawModes();
-setUpPlan((id) => PICKS[state.mode](id));
-setUpTrip();
-setUpHistory();
-setUpPlaces();
-setUpLearning();
-setUpFlight();
-refresh();
+setUpPlan((picked) => (state.tab === "trip" ? picked.place && chooseStart(picked.place.id) : pickOnMap(picked)));
+for (const setUp of [setUpChoosing, setUpOrder, setUpTrip, setUpFlight, setUpTaught, setUpAttention, setUpMapping, setUpPlace, setUpHistory, setUpLearning]) setUp();
+const { role } = await call("GET", "token").catch(() => ({}));
+if (role === "asking") location.replace("ask");
+else {
+  watch(["tab"], refresh);
+  startSyncing();
+}

@@ -1,15 +1,28 @@
-// Everything that the console shows. Views watch the parts that they draw.
+// Everything that a page shows. Views watch the parts that they draw.
+
+export const SURE = 0.7;
+export const isAsking = document.body.classList.contains("asking");
 
 export const state = {
   tab: "trip",
-  mode: "start", // what a click on a place does: start, correct or inspect
   status: null,
   map: null,
   places: new Map(),
+  links: new Map(), // one for both directions
   floor: null,
   start: null,
-  inspected: null,
+  tripId: null,
   trip: null,
+  choice: null, // a place is being chosen on the map
+  inspected: null,
+  link: null,
+  spot: null, // where a new place is to be
+  sights: null,
+  taught: null,
+  troubles: null,
+  history: null,
+  olderThan: null,
+  users: null,
   flight: null,
   flightTime: 0,
 };
@@ -26,13 +39,26 @@ export function update(changes) {
   for (const { keys, redraw } of watchers) if (keys.some((key) => changed.includes(key))) redraw();
 }
 
+/** Redraws nothing if the service sent the same again. */
+export function updateIfNew(key, value) {
+  if (!isSame(state[key], value)) update({ [key]: value });
+}
+
 export const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
-export const shortId = (id) => (/^[0-9a-f-]{24,}$/.test(id) ? `${id.slice(0, 6)}…` : id); // as Matterport's are
-export const nameOf = (id) => state.places.get(id)?.name ?? shortId(id);
 export const floorOf = (id) => state.places.get(id)?.floor ?? state.floor;
 
-/** The name, with the id too where several places share the name. */
-export function labelOf(id) {
-  const place = state.places.get(id);
-  return place?.hasNamesake ? `${place.name} (${shortId(id)})` : nameOf(id);
+export const standingOn = (trip, stop) => trip.feedback_history.find((each) => each.stop === stop && each.state === "standing" && each.verdict);
+export const isJudged = (trip) => trip.stops.every((_, stop) => standingOn(trip, stop));
+export const needsName = (trip) => !trip.user && trip.asked.some((stop) => stop.is_personal);
+
+/** Of the stops that the robot is unsure of and nobody has judged, the index of the worst. */
+export function stopInDoubt(trip) {
+  const open = [...trip.asked.keys()].filter((stop) => trip.asked[stop].confidence < SURE && !standingOn(trip, stop));
+  return open.sort((a, b) => trip.asked[a].confidence - trip.asked[b].confidence || b - a)[0];
+}
+
+/** The stops and route, as corrected. Someone who asks is shown a question, and not a guess. */
+export function wayOf(trip) {
+  const isHidden = !trip || needsName(trip) || (isAsking && stopInDoubt(trip) !== undefined);
+  return isHidden ? { stops: [], route: [], waypoints: [] } : (trip.corrected ?? trip);
 }

@@ -2,11 +2,11 @@
 
 import { call } from "./api.js";
 import { byId, fill, html } from "./dom.js";
-import { labelOf } from "./state.js";
+import { labelOf } from "./words.js";
 
 const REST_MS = 120;
 const KNOWN = { visited: "", seen: "Seen from afar, not yet visited.", undiscovered: "Not yet discovered." };
-const tip = byId("tip");
+const tip = byId("stage").appendChild(html("div.tip", { id: "tip", hidden: "" }));
 let shown = null;
 let timer;
 
@@ -17,7 +17,7 @@ export function showTip(place, [left, top]) {
   timer = setTimeout(async () => {
     const { sees } = await call("GET", `place?at=${encodeURIComponent(place.id)}`).catch(() => ({ sees: [] }));
     if (shown !== place) return;
-    const lines = [KNOWN[place.known], sees.length && `Sees ${sees.join(", ")}`].filter(Boolean);
+    const lines = [KNOWN[place.known], place.restricted && "Restricted.", sees.length && `Sees ${sees.join(", ")}`].filter(Boolean);
     fill(tip, html("b", labelOf(place.id)), lines.map((text) => html("p.quiet.clamped", text)));
     tip.hidden = false;
     const stage = tip.parentElement;

@@ -6,14 +6,14 @@ const SCALE_PX_PER_M = { least: 0.02, most: 400, fitted: 60 };
 export class Viewport {
   constructor(element, onChange) {
     Object.assign(this, { element, onChange, x: 0, y: 0, scale: 20, width: 1, height: 1 });
-    this.fitted = null; // the points that are kept in view, until the user moves it
+    this.fitted = []; // the points that are kept in view, until the user moves it
     this.wasDragged = false;
     this.pointers = new Map();
     new ResizeObserver(([{ contentRect }]) => {
       Object.assign(this, { width: contentRect.width, height: contentRect.height });
       if (this.fitted) this.fit(this.fitted);
       else onChange();
-    }).observe(element.parentElement);
+    }).observe(element);
     element.addEventListener("pointerdown", (event) => this.#press(event));
     addEventListener("pointermove", (event) => this.#move(event));
     for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => this.#release(event));
@@ -42,7 +42,7 @@ export class Viewport {
   fit(points, marginM = this.marginM ?? 0) {
     if (points.length) {
       const [[west, east], [south, north]] = [0, 1].map((axis) => extent(points.map((point) => point[axis])));
-      const [sidePx, topPx, bottomPx] = this.width < 600 ? [12, 56, 34] : [64, 64, 36];
+      const [sidePx, topPx, bottomPx] = this.width < 600 ? [16, 34, 40] : [64, 48, 40];
       const across = (this.width - 2 * sidePx) / (east - west + 2 * marginM + 1e-9);
       const down = (this.height - topPx - bottomPx) / (north - south + 2 * marginM + 1e-9);
       this.scale = Math.max(Math.min(across, down, SCALE_PX_PER_M.fitted), SCALE_PX_PER_M.least);
