@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homing import Building, HomingError, Site
+from homing.grounding.training.sets import read_sets
 from homing.studies.requests.answering import through_sites
-from homing.studies.requests.sets import read_sets
 from homing.world.building import Link, Place
 
 

@@ -164,3 +164,12 @@ def test_a_private_word_for_a_kind_of_room_is_not_taken_for_one_place(site):
     assert not site.go("go to the berth with the porthole", "entrance").sure
     assert site.go("go to the berth", "ward").goal == "exam_1"
     assert site.go("take this to the berth with the hammock", "ward").goal == "store"
+
+
+def test_words_whose_corrections_keep_changing_place_are_not_sure_until_confirmed(site):
+    for goal, start in [("lab", "ward"), ("yard", "store"), ("lab", "toilets"), ("ward", "kitchen")]:
+        teach(site, "go to the cave", goal, start)
+    assert not site.go("take this to the cave", "hall_3").sure
+    site.confirm(site.taught()[0].id)
+    trip = site.go("take this to the cave", "hall_3")
+    assert (trip.goal, trip.sure) == ("ward", True)

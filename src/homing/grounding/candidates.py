@@ -42,6 +42,7 @@ class Candidates(NamedTuple):
     phrase: Floats  # [PHRASE_FEATURES]
     are_of_its_kind: list[bool]
     any_will_do: bool
+    has_code: bool
 
 
 class _Said:
@@ -111,6 +112,12 @@ def find_candidates(query: Query, gazetteer: Gazetteer, indexes: Sequence[LabelI
         if label.place in near or any(_agreement(each, label.name) for each in (head.name, whole))
     }
     head.compare({label.name.wording: index for label, index in found.items()})
+    if gazetteer.is_photographed:  # requests there mostly describe, and a few names must not draw those in
+        found = {
+            label: index
+            for label, index in found.items()
+            if max(head.fit(label.name.wording)[:2]) > _LEAST_FIT or (label.name.codes and whole.codes)
+        }
     labelled = {label.place for label in found}
     blanks = [Label(place, "", "blank", lexicon.name("")) for place in dict.fromkeys(around) if place not in labelled]
     as_a_whole = cache(lambda own: head.compared[own] if whole is head.name else word_likeness(whole.wording, own))
@@ -148,6 +155,7 @@ def find_candidates(query: Query, gazetteer: Gazetteer, indexes: Sequence[LabelI
         np.array(features, np.float32),
         [label.source != "blank" and head.fit(label.name.wording)[1] > _LEAST_FIT for label in labels],
         phrase.is_nearest or features[_TRAITS - 1] > _LEAST_FIT,
+        bool(head.name.codes),
     )
 
 

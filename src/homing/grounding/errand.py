@@ -1,10 +1,11 @@
-"""One request in progress: its stops in turn, and the one place where its confidence is worked out."""
+"""One request in progress: its stops in turn."""
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
 
 from homing.grounding.answer import Answer, Stop
+from homing.grounding.confidence import Calibration, Chances
 from homing.grounding.explaining import cut_off, question_about, reason_for
 from homing.grounding.gazetteer import Gazetteer
 from homing.grounding.legs import Leg, Outcome
@@ -20,12 +21,14 @@ class Errand:
         stop_count: int,
         leg_from: Callable[[int, str], Leg],
         reading_chance: float,
+        calibration: Calibration,
         gazetteer: Callable[[], Gazetteer],
         refusal: Answer | None = None,
     ) -> None:
         """`reading_chance` is that a trip was asked for, with these stops' words in this order."""
         self._start, self._stop_count, self._leg_from = start, stop_count, leg_from
         self._reading_chance, self._gazetteer, self._refusal = reading_chance, gazetteer, refusal
+        self._calibration = calibration
         self._legs: list[Leg] = []
         self._outcomes: list[Outcome] = []
         self._route = [start]
@@ -58,17 +61,24 @@ class Errand:
         legs = [] if self._refusal else [self._leg_from(number, self._start) for number in range(self._stop_count)]
         return tuple(outcome.stop for leg in legs if (outcome := leg.decide(self._start, must_stop=True)[1]))
 
+    def chances(self) -> Chances:
+        return Chances.of(self._reading_chance, self._outcomes)
+
     def answer(self, route: list[str]) -> Answer:
         """Once the last decision was to stop. `route` is all that was walked."""
         if self._refusal:
             return replace(self._refusal, route=route)
-        is_ruled = all(each.grounds == "ruling" for each in self._outcomes)
-        chance = 1.0 if is_ruled else self._reading_chance
+        gazetteer, confidence = self._gazetteer(), self._calibration.confidence(self.chances())
+        scale = confidence / max(math.prod(each.stop.confidence for each in self._outcomes), 1e-9)
         stops = tuple(
-            replace(stop, alternatives=tuple(Alternative(place, chance * own) for place, own in stop.alternatives))
+            replace(
+                stop,
+                alternatives=tuple(
+                    Alternative(place, min(scale * own, 1 - confidence)) for place, own in stop.alternatives
+                ),
+            )
             for stop, *_ in self._outcomes
         )
-        gazetteer, confidence = self._gazetteer(), chance * math.prod(stop.confidence for stop in stops)
         reason = reason_for(self._outcomes, gazetteer)
         answer = Answer(route=route, confidence=confidence, stops=stops, reason=reason)
         return answer if answer.sure else replace(answer, question=question_about(self._outcomes, gazetteer))

@@ -52,7 +52,7 @@ def _grounds_of(outcome: Outcome, gazetteer: Gazetteer) -> str:
         return f'{words} matches the taught name "{label.text}", which leads to {name}'
     if label.source == "thing":
         return f'{words} matches "{label.text}", which is at {name}'
-    return f"{words} fits where {name} lies" if label.source == "blank" else f'{words} matches the name "{label.text}"'
+    return f"{words} fits {label.text or name}"
 
 
 def _called(place: str, gazetteer: Gazetteer) -> str:

@@ -23,10 +23,11 @@ class Gazetteer:
         self.memory, self.revision, self.lexicon, self.layout = memory, memory.revision, lexicon, Layout(memory)
         self.labels = [Label(place, text, source, lexicon.name(text)) for place, text, source in texts_of(memory)]
         places = [seen.place for seen in memory.visited.values()]
-        self.named = {place.id for place in places if place.name}
-        self.named_share = len(self.named) / max(len(places), 1)
         self.captioned_share = sum(len(place.views) > _MOST_WRITTEN_VIEWS for place in places) / max(len(places), 1)
         self.is_photographed = self.captioned_share > 0.5
+        self.named = {place.id for place in places if place.name and not self.is_photographed}
+        """Empty on a photographed map, where most requests describe their place however many have names."""
+        self.named_share = len(self.named) / max(len(places), 1)
         self.spellings = Spellings(label.text for label in self.labels if label.source != "thing")
 
     @cached_property

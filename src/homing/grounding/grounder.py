@@ -16,7 +16,7 @@ from homing.grounding.gazetteer import Gazetteer
 from homing.grounding.guidance import Revise, second_guessed
 from homing.grounding.legs import Leg
 from homing.grounding.linking import Linker, TaughtLabels
-from homing.grounding.model import load_grounding
+from homing.grounding.model import GroundingModel
 from homing.grounding.reading import MOST_STOPS, Phrase, Reading
 from homing.grounding.recall.recall import Recall
 from homing.grounding.rulings import Rulings, is_for_all
@@ -41,12 +41,11 @@ class Grounder:
         navigator: Navigator,
         recall: Recall,
         position_of: Callable[[str], Position | None],
-        *,
-        multilingual: bool = False,
+        model: GroundingModel,
     ) -> None:
         """`position_of` is asked about places that users have pointed at, and that the robot has yet to find."""
         self.navigator, self.recall, self._position_of = navigator, recall, position_of
-        self._model, self._rulings = load_grounding(multilingual=multilingual), Rulings()
+        self._model, self._rulings = model, Rulings()
         self._gazetteers: dict[Memory, Gazetteer] = {}
         self._last_read: tuple[str, Reading] | None = None
         self.teach([])
@@ -96,7 +95,7 @@ class Grounder:
         if refusal and self._rulings.on(request, 0, "").goal:
             refusal = None
         chance *= reading.trip_chance * self._readable(reading)
-        return Errand(request.start, len(phrases), leg_from, chance, gazetteer, refusal)
+        return Errand(request.start, len(phrases), leg_from, chance, self._model.calibration, gazetteer, refusal)
 
     def _readable(self, reading: Reading) -> float:
         return 1.0 if self._model.is_multilingual else reading.english_chance

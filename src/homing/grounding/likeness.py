@@ -11,7 +11,7 @@ from homing.language.codes import Agreement, Code, agreement
 
 _SAME, _SAME_KIND, _SWAPPED, _MISSPELT, _WITHIN, _INITIALS, _SHORTENED, _OTHER_WORD, _UNMATCHED = range(9)
 """What a word may have on the other side. `_OTHER_WORD` is a real word that is a letter or two away."""
-WORD_FEATURES = 2 * (_UNMATCHED + 4) + 8
+WORD_FEATURES = 2 * (_UNMATCHED + 4) + 9
 CODE_FEATURES = len(Agreement) + 3
 
 
@@ -36,6 +36,7 @@ def word_likeness(said: Wording, own: Wording) -> list[float]:
         any(word in said.stems for word in own.stems[-1:]),
         shared != [word for word in own.stems if word in shared],
         not said.kinds.isdisjoint(own.kinds),
+        any(not kinds.isdisjoint(own.kinds) for kinds in said.word_kinds),
     ]
 
 

@@ -22,6 +22,8 @@ _MY = re.compile(r"^my\b", re.IGNORECASE)
 _AS_LIKELY = 0.25
 """Places with this share of the best one's chance are also what the words are called."""
 _MOST_LANDMARK_PLACES = 6
+_LEFT_TO_A_KIND = 0.15
+"""Of a taught name's chance, where its words mean a kind of room. The navigator and recall have the rest."""
 _NEARLY_SPELT = 85
 
 
@@ -60,12 +62,25 @@ class TaughtLabels:
         self.keys = counting.keys()
         self.shared, self.spellings = LabelIndex(shared, lexicon), Spellings(each.text for each in shared)
         self.personal = [label(entry, entry.words) for entry in counting.values() if entry.is_personal and user]
+        self._unsettled = {entry.id for entry in entries if entry.is_unsettled}
+        self._places = {key: entry.place for key, entry in counting.items()}
         self._shared_keys = [name_key(each.text) for each in shared]
 
     def nearly_spells(self, words: str) -> bool:
         """Whether these are the words of a shared name, in any order and but for a slip."""
         scorer = fuzz.token_sort_ratio
         return bool(process.extractOne(name_key(words), self._shared_keys, scorer=scorer, score_cutoff=_NEARLY_SPELT))
+
+    def means_a_kind(self, label: Label, phrase: Phrase) -> bool:
+        """Whether taught words have proved to mean a kind of room, as a sailor's "berth" is any bedroom.
+
+        They have if they keep changing place, or if they lead to two places when said with a floor or a thing.
+        """
+        if not (phrase.thing or phrase.floor) or name_key(label.text) == name_key(phrase.text):
+            return label.taught_id in self._unsettled
+        head = f"{name_key(phrase.head)} "
+        places = {place for key, place in self._places.items() if f"{key} ".startswith(head)}
+        return len(places) > 1 or label.taught_id in self._unsettled
 
 
 class Linker:
@@ -84,6 +99,11 @@ class Linker:
         of_the_map = [label.source != "taught" for label in labels]
         allowed = [label.place not in wrong and not self._is_overridden(label, phrase) for label in labels]
         chances, by_the_map = self._judge(candidates, [allowed, of_the_map])
+        chances = [*chances]
+        for row, label in enumerate(labels):
+            if label.source == "taught" and chances[row] > 0.01 and self._taught.means_a_kind(label, phrase):
+                chances[DESCRIBED] += (1 - _LEFT_TO_A_KIND) * chances[row]
+                chances[row] *= _LEFT_TO_A_KIND
         link = Link(*_by_place(labels, chances), chances[NONE], chances[DESCRIBED])
         return replace(link, called=_called(candidates, by_the_map))
 
@@ -93,7 +113,7 @@ class Linker:
             return find_candidates(query, gazetteer, [LabelIndex(self._own_labels(), gazetteer.lexicon)])
         indexes = [gazetteer.names, gazetteer.things]
         # Where places have only captions, requests describe them, and a taught name must not draw those in.
-        if gazetteer.named or not gazetteer.is_photographed or self._taught.nearly_spells(query.phrase.text):
+        if not gazetteer.is_photographed or self._taught.nearly_spells(query.phrase.text):
             indexes.append(self._taught.shared)
         return find_candidates(query, gazetteer, indexes)
 
@@ -148,7 +168,9 @@ def _as_likely(chances: Mapping[str, float]) -> tuple[str, ...]:
 
 
 def _called(candidates: Candidates, chances: Sequence[float]) -> tuple[str, ...]:
-    by_place, _ = _by_place(candidates.labels, chances)
+    by_place, labels = _by_place(candidates.labels, chances)
+    if candidates.has_code:  # no place is called "desk 53" for having a desk
+        by_place = {place: chance for place, chance in by_place.items() if labels[place].name.codes}
     if sum(by_place.values()) < 0.5:
         return ()
     rows = zip(candidates.labels, candidates.are_of_its_kind, strict=True)

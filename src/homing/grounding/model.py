@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from homing.errors import ModelError
 from homing.files import write_atomically
+from homing.grounding.confidence import Calibration
 from homing.grounding.lexicon import Catalogue, Lexicon
 from homing.grounding.linker import LinkerNetwork
 from homing.grounding.reader import Reader, ReaderNetwork
@@ -26,11 +27,16 @@ class GroundingModel:
     lexicon: Lexicon
     linker: LinkerNetwork
     is_multilingual: bool
+    calibration: Calibration
 
     def save(self, path: Path) -> None:
         networks = nn.ModuleDict({"reader": self.reader.network, "linker": self.linker})
         tensors = {name: value.half() for name, value in networks.state_dict().items()}
-        facts = {"catalogue": asdict(self.lexicon.catalogue), "encoder": self.lexicon.encoder.fingerprint}
+        facts: dict[str, object] = {
+            "catalogue": asdict(self.lexicon.catalogue),
+            "encoder": self.lexicon.encoder.fingerprint,
+        }
+        facts["calibration"] = self.calibration
         tensors["kinds"] = torch.from_numpy(self.lexicon.classifier).half()
         tensors["facts"] = torch.frombuffer(bytearray(zlib.compress(json.dumps(facts).encode(), 9)), dtype=torch.uint8)
         write_atomically(path, safetensors.torch.save(tensors))
@@ -53,4 +59,6 @@ def load_grounding(*, multilingual: bool = False) -> GroundingModel:
         reader, linker = ReaderNetwork().eval(), LinkerNetwork().eval()
     nn.ModuleDict({"reader": reader, "linker": linker}).load_state_dict(tensors)
     lexicon = Lexicon(Catalogue(**facts["catalogue"]), classifier, encoder, load_encoder().tokenizer.has)
-    return GroundingModel(Reader(reader, encoder), lexicon, linker, multilingual)
+    return GroundingModel(
+        Reader(reader, encoder), lexicon, linker, multilingual, Calibration(*facts["calibration"])
+    )

@@ -13,12 +13,26 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from homing.grounding.reading import INSIDE, INTENTS, LANGUAGES, OPENINGS, ROLES, Phrase, Reading, Word, in_order
+from homing.grounding.reading import (
+    FLOORS,
+    INSIDE,
+    INTENTS,
+    LANGUAGES,
+    OPENINGS,
+    OUTSIDE,
+    RELATIONS,
+    ROLES,
+    Phrase,
+    Reading,
+    Word,
+    in_order,
+)
 from homing.grounding.spellings import MARKS, Spellings, marks_of_names
 from homing.language.encoder import SentenceEncoder
 from homing.language.text import UNSPACED, terms
 
 DEPTHS = 3
+_MAY_BE_INSIDE = 0.2
 COUNTS = 5
 """The reader also counts the stops, as a check on its tags: none, one, two, three or more."""
 _WORD = re.compile(
@@ -101,9 +115,8 @@ class Reader:
         outputs = self.network(sentence.states[None].float(), mark_names(sentence, names)[None])
         spans, roles, intent, counts, language = (each[0].double().softmax(-1).numpy() for each in outputs)
         mentions, openings, order_chance = _mentions(spans)
-        best_roles = roles.argmax(1)
         phrases = [
-            Phrase.of(sentence.text, sentence.words, {index: ROLES[best_roles[index]] for index in mention})
+            Phrase.of(sentence.text, sentence.words, dict(zip(mention, _roles(roles[mention]), strict=True)))
             for mention in mentions
         ]
         stops = tuple(
@@ -145,17 +158,31 @@ def mark_names(sentence: Sentence, names: Sequence[Spellings]) -> Tensor:
     return torch.tensor(marks_of_names([sentence.text[start:end] for start, end in sentence.words], names))
 
 
+def _roles(chances: NDArray[np.float32]) -> list[str]:
+    """Of one mention's words. Those of a floor or a relation agree on one, so that "top" outvotes "the" and "floor"."""
+    roles = [ROLES[role] for role in chances.argmax(1)]
+    for group in (FLOORS, RELATIONS):
+        words, columns = [at for at, role in enumerate(roles) if role in group], list(map(ROLES.index, group))
+        agreed = group[np.log(chances[words][:, columns] + 1e-9).sum(0).argmax()]
+        roles = [agreed if role in group else role for role in roles]
+    return roles
+
+
 def _mentions(spans: NDArray[np.float32]) -> tuple[list[list[int]], list[str], float]:
     """Each mention's words and opening, and the chance that the openings are the right ones."""
     mentions: list[list[int]] = []
     openings, chance = [], 1.0
     opening_chance = spans[:, 2:].sum(1)
-    for index in np.flatnonzero(spans[:, 0] < 0.5).tolist():
+    for index, outside in enumerate(spans[:, OUTSIDE].tolist()):
         follows_on = bool(mentions) and mentions[-1][-1] == index - 1
+        # To drop the end of a stop's words is worse than to take a word too many, which the linker has learned to bear.
+        if outside >= 0.5 and not (follows_on and spans[index, INSIDE] > _MAY_BE_INSIDE):
+            continue
         # Doubt about where a stop begins ("the | lab") spreads its one opening over two words.
         is_opened = follows_on and len(mentions[-1]) == 1 and opening_chance[index - 1 : index + 1].sum() < 1.5
         if mentions and (spans[index, INSIDE] >= opening_chance[index] or is_opened):
-            mentions[-1].append(index)
+            is_bridged = mentions[-1][-1] == index - 2 and spans[index - 1, INSIDE] > _MAY_BE_INSIDE / 4  # "ward for b"
+            mentions[-1] += [index - 1, index] if is_bridged else [index]
             continue
         opening = int(spans[index, 2:].argmax())
         chance *= float(spans[index, 2 + opening] / opening_chance[index]) if mentions else 1.0

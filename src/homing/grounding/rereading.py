@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from homing.errors import InputError
 from homing.grounding.answer import Stop
 from homing.grounding.grounder import Grounder
+from homing.grounding.model import load_grounding
 from homing.grounding.recall.recall import Recall
 from homing.navigation.memory import Memory
 from homing.navigation.trips import Decision, Policy, Request
 
 
-class _StayingPut:
+class StayingPut:
     """Stands in for the navigator, since only the words matter and not where they lead."""
 
     def begin(self, request: Request, memory: Memory) -> Policy:
@@ -19,7 +20,7 @@ class _StayingPut:
 
 def reread(requests: Sequence[Request], memory: Memory) -> list[tuple[Stop, ...]]:
     """Each request's stops as an untaught site reads them. Their `place` and `confidence` are not to be relied on."""
-    grounder = Grounder(_StayingPut(), Recall(), lambda _: None)
+    grounder = Grounder(StayingPut(), Recall(), lambda _: None, load_grounding())
 
     def stops_of(request: Request) -> tuple[Stop, ...]:
         try:

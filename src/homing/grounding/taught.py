@@ -21,6 +21,8 @@ class TaughtName:
     """The operator stands behind it, so that no user's correction moves it."""
     is_personal: bool = False
     """The words are their user's own, such as "my desk"."""
+    is_unsettled: bool = False
+    """Its corrections keep changing place, as for a word that means a kind of room. It is not followed surely."""
     since: str = ""
     """When the words came to lead there, in UTC."""
     by: str | None = None

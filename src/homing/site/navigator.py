@@ -4,6 +4,7 @@ import numpy as np
 
 from homing.grounding.errand import Errand
 from homing.grounding.grounder import Grounder
+from homing.grounding.model import load_grounding
 from homing.grounding.recall.recall import Recall
 from homing.hardware import pick_device
 from homing.learning.backbones import load_model, navigator_of
@@ -24,8 +25,8 @@ class SiteNavigator:
         self._store, self._versions, self._map = store, versions, site_map
         self.version = store.models.in_use()
         self._device, model = pick_device(device), load_model(versions.folder(self.version))
-        navigator, multilingual = navigator_of(model, self._device), store.is_multilingual()
-        self._grounder = Grounder(navigator, Recall(model), self._position_of, multilingual=multilingual)
+        navigator, grounding = navigator_of(model, self._device), load_grounding(multilingual=store.is_multilingual())
+        self._grounder = Grounder(navigator, Recall(model), self._position_of, grounding)
         self._last_change_id = 0
         self._taught_for: object = None
 

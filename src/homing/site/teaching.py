@@ -146,7 +146,7 @@ def _agrees(feedback: Feedback, entries: dict[str, TaughtName], newest_first: li
     own = audience_of(feedback.request.user)
     audience = own if own in entries else EVERYONE
     entry, stop = entries.get(audience), feedback.asked
-    if stop is None:
+    if stop is None or (entry and entry.is_unsettled):
         return True
     if stop.kind != "name" or feedback.goal is None:  # it gave no name, so only a newer one can contradict it
         if entry is None or feedback.order > next(n.last_feedback for n in newest_first if n.audience == audience):

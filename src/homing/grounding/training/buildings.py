@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
-from homing.grounding.training.kinds import FOLDS, bare, kind_facts, kinds_called, phrases_of
+from homing.grounding.training.kinds import FOLDS, bare, ending_alike, kind_facts, kinds_called, phrases_of
 from homing.grounding.training.patterns import Patterns, read_text
 from homing.grounding.training.spelling import CODE_SCHEMES, shortened
 from homing.navigation.memory import Memory
@@ -66,7 +66,9 @@ class MadeUp:
         self._style = rng.choice(
             ["title"] * 6 + ["lower"] * 3 + ["upper", "snake", "snake", "short", "coded", "coded", "coded", "level"]
         )
-        self._weights = [rng.choice(each) for each in ([3, 6, 9], [0, 0, 1, 4], [0, 0, 1, 3], [0, 0, 1, 2], [0, 0, 1])]
+        self._weights = [
+            rng.choice(each) for each in ([3, 6, 9], [0, 0, 1, 4], [0, 0, 1, 3], [0, 0, 1, 2], [0, 0, 1, 2])
+        ]
         self._seen_share = 0 if self.has_objects else rng.choice([0, 0.4, 1, 1])
         self._numbers: dict[str, list[str]] = {}
         self.rooms: list[Room] = []
@@ -101,7 +103,9 @@ class MadeUp:
             rng.choice([0, 0, 0.2]),
         )
         turn, bend = cmath.rect(1, rng.uniform(0, 7)), rng.choice([slots, slots, slots // 2 + 1])
-        hall_id, room_id = rng.choice([("wp{}", "wp{}"), ("c{}", "r{}"), ("hall_{}", ""), ("{}", "{}"), ("n{}", "")])
+        hall_id, room_id = rng.choice(
+            [("wp{}", "wp{}"), ("c{}", "r{}"), ("hall_{}", ""), ("{}", "{}"), ("n{}", ""), ("x{}", "x{}")]
+        )
         first_id, floor_style = rng.choice([0, 1, 100, 1100]), rng.choice(["{}", "{}", "L{}", "Level {}", ""])
         places, links, halls = {}, [], {}
         self.has_hidden_ids = bool(room_id) and rng.random() < 0.3
@@ -129,6 +133,8 @@ class MadeUp:
                     room = self._described(Room(floor=floor, slot=slot, side=side, spot=at, door=hall))
                     word = room.label.lower().replace(" ", "_")[: rng.choice([3, 40, 40])] or "spot"
                     room.id = room_id.format(first_id + len(places)) or word
+                    if hall_id == "x{}":
+                        room.id = "".join(rng.choices("abcdefxyz0123456789", k=4))
                     room.id += f"_{len(places)}" if room.id in places or room.id.isdigit() != hall.isdigit() else ""
                     is_id_alone = self._style == "snake" and room.id == room.label.lower()
                     add(room.id, at, floor, None if is_id_alone else room.label or None, room.things)
@@ -143,7 +149,11 @@ class MadeUp:
         if self.rooms and rng.random() < 0.3 - 0.2 * self.has_objects:
             repeated = [each for other in self.rooms for each in sorted(other.kinds) if _is_repeated(each)]
             kind = rng.choice(repeated or [kind])
-        if what == "kind" or self.has_objects:
+        sibling = rng.choice(self.rooms).name if self.rooms and what == "kind" and rng.random() < 0.12 else ""
+        if alike := [each for each in ending_alike(sibling, self.language) if " " in each[1] and each[1] != sibling]:
+            kind, room.name = rng.choice(alike)
+            room.label, room.kinds = room.name, kinds_called(room.name, self.language)
+        elif what == "kind" or self.has_objects:
             self._of_a_kind(room, kind)
         elif what == "number":
             room.code = self.code(room)

@@ -9,9 +9,18 @@ from anyascii import anyascii
 from rapidfuzz import process
 
 from homing.grounding.training.buildings import MadeUp, Person, Room
-from homing.grounding.training.kinds import bare, fold_of, kind_facts, kinds_called, phrases_of, with_article
+from homing.grounding.training.kinds import (
+    all_names,
+    bare,
+    ending_alike,
+    fold_of,
+    kind_facts,
+    kinds_called,
+    phrases_of,
+    with_article,
+)
 from homing.grounding.training.patterns import Patterns, Piece, Pieces, read_text
-from homing.grounding.training.spelling import as_said, misheard, other_code, other_surname, spelt_out
+from homing.grounding.training.spelling import as_said, misheard, mistyped, other_code, other_surname, spelt_out
 from homing.language.codes import Agreement, agreement, words_and_codes
 from homing.language.text import folded, name_key, spaced
 
@@ -46,12 +55,17 @@ class Heads:
             return self.kind(rng.choice(kinds), room)
         ways: list[Callable[[], Head]] = [lambda: self._label(room)] * (1 if room.door_code else 2) * bool(room.label)
         ways += [lambda: self.kind(rng.choice(kinds), room)] * (1 if room.code or room.owner else 5) * bool(kinds)
-        ways += [lambda: self._numbered(room, room.code)] * 5 * bool(room.code)
+        ways += [lambda: self._numbered(room, room.code)] * 7 * bool(room.code)
         ways += [lambda: self._numbered(replace(room, name=""), room.door_code)] * 2 * bool(room.door_code)
         ways += [lambda: self._by_job(room.job)] * 3 * bool(room.job)
         ways += [lambda: self._owned(room.owner)] * 8 if room.owner else []  # type: ignore[arg-type]
         ways += [lambda: self._called(room.proper, room)] * 5 * bool(room.proper)
         ways += [lambda: self._modified(room, room.modifier)] * 3 * (bool(room.modifier) and self._is_native)
+        ways += (
+            [lambda: self._by_last_word(room)]
+            * (1 + 2 * self._building.has_objects)
+            * (bool(kinds) and self._is_native)
+        )
         ways += [lambda: self._initials(room)] * (len(room.name.split()) > 1 + (rng.random() < 0.7))
         ways += [lambda: self.thing(rng.choice(room.things))] * bool(room.things)
         if not ways or (rng.random() < 0.02 and not room.is_taught):
@@ -80,7 +94,7 @@ class Heads:
                 return self._numbered(room, str(rng.randint(1, 12)))
             if manner < 0.35 and self._is_native:
                 return self._modified(room, self._patterns.say("other"))
-            others = {bare(name): kind for kind in kind_facts() if kind not in room.kinds for name in self._names(kind)}
+            others = {name: kind for kind, name in all_names(self._language) if kind not in room.kinds}
             name = _most_alike(room.name, list(others))
             return self.kind(others[name], phrase=name)
         if digits := re.findall(r"\d+", room.door) if rng.random() < 0.1 else []:
@@ -143,7 +157,7 @@ class Heads:
 
         pieces = [Piece(with_article(phrase, self._patterns) if rng.random() < 0.8 else name, "head")]
         is_thing = facts[kind].get("is_thing", False)
-        if own and self._language == "en" and rng.random() < 0.08:
+        if own and self._language == "en" and rng.random() < 0.14:
             pieces = [Piece(f"the {misheard(name, rng)}", "head")]
         elif name.isupper() and name.isalpha() and self._language == "en" and rng.random() < 0.2:
             pieces = [Piece(f"the {spelt_out(name, rng)}", "head")]
@@ -178,6 +192,19 @@ class Heads:
         any_will_do = any(kind_facts()[kind].get("any_will_do") for kind in room.kinds)
         return Head([Piece(article + name, "head")], lambda other: other.label == room.label, name, any_will_do)
 
+    def _by_last_word(self, room: Room) -> Head:
+        """A broader name ("the pharmacy" for the outpatient pharmacy), or for a thing a narrower ("the side table")."""
+        is_thing = any(kind_facts()[kind].get("is_thing") for kind in room.kinds)
+        alike = ending_alike(room.name, self._language)
+        longer = [
+            (kind, name)
+            for kind, name in alike
+            if name.endswith(f" {room.name}") and kind_facts()[kind].get("is_thing")
+        ]
+        shorter = [(kind, name) for kind, name in alike if room.name.endswith(f" {name}")]
+        kind, name = self._rng.choice((longer if is_thing else []) + shorter or [(min(room.kinds), "")])
+        return self.kind(kind, room, name)
+
     def _by_job(self, job: list[str]) -> Head:
         return Head(self._patterns.fill("owned", owner=f"the {self._rng.choice(job)}"), lambda other: other.job == job)
 
@@ -193,7 +220,7 @@ class Heads:
             return replace(self.kind(kinds[0], phrase=name), pieces=pieces)
         if any(other.modifier == modifier and kind.fit(other) >= _OF_THE_KIND for other in self._building.rooms):
             return Head(pieces, lambda other: kind.fit(other) * (other.modifier == modifier), name)
-        return Head(pieces, lambda other: kind.fit(other) * (not other.modifier), name, doubt=0.7)
+        return Head(pieces, lambda other: kind.fit(other) * (not other.modifier), name, doubt=0.85)
 
     def _numbered(self, room: Room, code: str) -> Head:
         rng = self._rng
@@ -226,8 +253,10 @@ class Heads:
         elif rng.random() < 0.15 and not in_full:  # the map has only part of the name
             first = first or self._building.person().first
         title = rng.choice([title, title, None, rng.randrange(len(self._patterns.lists["titles"]))]) if last else None
+        spelt = mistyped(last, rng) if len(last) > 4 and not in_full and rng.random() < 0.12 else last
+        spelt = spelt if set(spelt) == set(last) else last  # any other slip gives another surname
         said_title = "" if title is None else rng.choice(self._patterns.lists["titles"][title])
-        owner = self._patterns.say("titled", title=said_title, name=f"{first} {last}")
+        owner = self._patterns.say("titled", title=said_title, name=f"{first} {spelt}")
 
         def fit(other: Room) -> float:
             pairs = zip((first, last), other.owner[1:], strict=True) if other.owner else ()
@@ -259,4 +288,4 @@ def _code_fit(said: str, own: str) -> float:
 
 
 def _most_alike(word: str, among: list[str]) -> str:
-    return next(other for other, *_ in process.extract(word, among, limit=len(among)) if folded(other) != folded(word))
+    return next(other for other, *_ in process.extract(word, among, limit=4) if folded(other) != folded(word))

@@ -57,6 +57,17 @@ def _kinds_by_phrase(language: str) -> dict[str, frozenset[str]]:
     return found
 
 
+@cache
+def all_names(language: str) -> list[tuple[str, str]]:
+    """Each kind with each of its names."""
+    return [(kind, bare(name)) for kind in kind_facts() for name in phrases_of(kind, language, "names", "short")]
+
+
+@cache
+def ending_alike(name: str, language: str) -> list[tuple[str, str]]:
+    return [(kind, other) for kind, other in all_names(language) if other.split()[-1:] == name.split()[-1:]]
+
+
 def fold_of(phrase: str) -> int:
     return zlib.crc32(name_key(phrase).encode()) % FOLDS
 

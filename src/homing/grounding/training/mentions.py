@@ -27,14 +27,14 @@ class Mentions:
         self._nearness = {place: rank for rank, place in enumerate(search(building.memory.lengths_m, start).distance_m)}
         self._start_floor = round(building.memory.positions[start][2] / 3.5)
         self._ways: dict[Callable[[Room], Mention], float] = {
-            self.simple: 50,
-            self._missing: 13,
-            self._on_a_floor: 7,
+            self.simple: 48,
+            self._missing: 14,
+            self._on_a_floor: 8,
             self._nearest: 4,
             self._by_landmark: 8,
             self._outside: 1,
             self._within: 14 if building.has_objects else 2.5,
-            self._by_thing: 7,
+            self._by_thing: 10,
             self._inside: 1,
         }
 
@@ -47,6 +47,11 @@ class Mentions:
 
     def need(self) -> Mention:
         rng, kinds = self._rng, sorted(self._rng.choice(self._rooms).kinds)
+        if "wanting" in self._patterns.lists and rng.random() < 0.25:
+            room = rng.choice(self._rooms)
+            named = self.heads.thing(rng.choice(room.things)) if room.things else self.heads.of(room, loosely=True)
+            if named.name:
+                return self._alone(replace(named, pieces=self._patterns.fill("wanting", name=named.name)))
         head = self.heads.need(rng.choice(kinds if kinds and rng.random() < 0.9 else self._building.kinds_here()))
         return self._alone(head) if head else self.need()
 
@@ -74,6 +79,8 @@ class Mentions:
         return Mention(head.pieces, self._truth_on(head, {room.floor})), self._floor_words(room.floor)
 
     def _missing(self, room: Room) -> Mention:
+        owned = [each for each in self._rooms if each.owner]
+        room = self._rng.choice(owned) if owned and self._rng.random() < 0.25 else room
         return self._alone(self.heads.near_miss(room) if self._rng.random() < 0.65 else self.heads.absent())
 
     def _alone(self, head: Head) -> Mention:
@@ -99,9 +106,9 @@ class Mentions:
             return patterns.fill("floor_basement")
         if number == 0 or (floor == 0 and rng.random() < 0.4):
             return patterns.fill("floor_ground")
-        if floor == building.floor_count - 1 > 0 and rng.random() < 0.25:
+        if floor == building.floor_count - 1 > 0 and rng.random() < 0.4:
             return patterns.fill("floor_top")
-        if floor == self._start_floor and rng.random() < 0.2:
+        if floor == self._start_floor and rng.random() < 0.35:
             return patterns.fill("floor_here")
         ordinal = plain(patterns.expand(patterns.lists["ordinals"][number - 1]))
         return patterns.fill(
@@ -264,7 +271,7 @@ class Mentions:
             truth = _shared([each for each in fitting if each not in having])
             return Mention(patterns.fill("lacking", "skip", head=head.pieces, thing=words), truth)
         truth = _shared([each for each in fitting if each in having]) or (
-            _shared(fitting, 0.3) | _shared([each for each in having if not each.label], 0.5)
+            _shared(fitting, 0.3) | _shared([each for each in having if not each.label], 0.45)
             if having
             else _shared(fitting, 0.85)
         )

@@ -67,7 +67,7 @@ def fit_reader(
     def loss_of(indices: list[int]) -> Tensor:
         pairs = zip(*outputs_and_targets([lessons[index] for index in indices]), strict=True)
         losses = [_loss(logits.float(), target) for logits, target in pairs]
-        return (0.5 * losses[0] + 0.3 * losses[1] + losses[2] + 0.5 * losses[3] + 0.3 * losses[4]) / _BATCH
+        return (0.6 * losses[0] + 0.5 * losses[1] + losses[2] + 0.5 * losses[3] + 0.3 * losses[4]) / _BATCH
 
     lengths = [len(each.names) for each in lessons]
     fit(

@@ -12,7 +12,7 @@ from homing.grounding.training.buildings import MadeUp
 from homing.grounding.training.kinds import bare, kind_facts, phrases_of
 from homing.grounding.training.mentions import Mention, Mentions
 from homing.grounding.training.patterns import Patterns, Piece, Pieces, Slot, plain, read_text
-from homing.grounding.training.spelling import mistyped
+from homing.grounding.training.spelling import as_said, mistyped
 
 _SHARES = {
     **{"bare": 9, "one_stop": 33, "one_stop_among_others": 11, "renumbered": 1, "at_a_spot": 1.5, "wait_outside": 0.3},
@@ -20,7 +20,7 @@ _SHARES = {
     **{"halt": 5, "no_trip": 13},
 }
 _INTENTS = {"route": "route", "halt": "stop", "no_trip": "none"}
-_LONG_WORD = re.compile(r"[a-z]{5,}")
+_LONG_WORD = re.compile(r"\b[a-z]{5,}")
 _PUNCTUATION = re.compile(r"(?<!\d)[.,;:!?¿¡、。\uff0c\uff01\uff1f]|[.,;:!?](?!\d)")
 
 
@@ -145,11 +145,22 @@ def teach_phrases(building: MadeUp, patterns: Patterns, rng: random.Random) -> l
 
 
 def catalogue_requests(patterns: Patterns, rng: random.Random) -> Iterator[Example]:
-    """Every name and need said alone, so that the reader has met "PACU" and "peds" as requests."""
+    """Every name and need said alone, so that the reader has met "PACU" and "peds", and misheard numbers."""
     for kind in kind_facts():
         for phrase in phrases_of(kind, patterns.language, "names", "short", "short", "short", "needs"):
             characters = _as_typed([Piece(bare(phrase), "head", 1)], patterns, rng)
             yield Example(characters, "go", patterns.language if patterns.language == "en" else None, stop_count=1)
+        for name in phrases_of(kind, "en", "names")[:2] * 6 if kind_facts()[kind].get("is_numbered") else ():
+            code = as_said(
+                rng.choice("12244488") + rng.choice(["", "A", "B", "B", "C", "04"]), patterns, rng, misheard=True
+            )
+            stop = [Piece(f"{rng.choice([name, name, 'room', 'ward'])} {code}", "head", 1)]
+            if patterns.language == "en":
+                yield Example(
+                    _as_typed(patterns.expand("[{send_to} ]{1}[ please]", "skip", **{"1": stop}), patterns, rng),
+                    "go",
+                    stop_count=1,
+                )
 
 
 def gibberish(rng: random.Random) -> Example:

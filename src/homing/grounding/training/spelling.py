@@ -46,12 +46,12 @@ CODE_SCHEMES = (
 )
 
 
-def as_said(code: str, patterns: Patterns, rng: random.Random) -> str:
+def as_said(code: str, patterns: Patterns, rng: random.Random, *, misheard: bool = False) -> str:
     """The same identifier: as written, run together, spoken, or misheard by speech-to-text."""
-    manner, groups = rng.random(), _GROUP.findall(code)
-    if manner < 0.5:
+    manner, groups = 1 if misheard else rng.random(), _GROUP.findall(code)
+    if manner < 0.45:
         return code
-    if manner < 0.65:
+    if manner < 0.6:
         return rng.choice(["", " ", "-"]).join(group for group in groups if group.isalnum())
     words = []
     for group in groups:
@@ -61,7 +61,7 @@ def as_said(code: str, patterns: Patterns, rng: random.Random) -> str:
             words += list(group)
         elif rng.random() < 0.6:
             words.append(patterns.pick("point" if group == "." else "dash"))
-    if patterns.language == "en" and manner > 0.83:
+    if patterns.language == "en" and manner > 0.8:
         spoken = dict(zip(patterns.lists["numbers"], string.digits, strict=False))
         sounds = {meant: word for word, meant in rng.sample(sorted(SOUNDS_LIKE.items()), len(SOUNDS_LIKE))}
         words = [sounds.get(spoken.get(word, word.lower()), word) if rng.random() < 0.6 else word for word in words]

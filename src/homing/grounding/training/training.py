@@ -5,8 +5,10 @@ from pathlib import Path
 
 import torch
 
+from homing.grounding.confidence import Calibration
 from homing.grounding.model import GroundingModel
 from homing.grounding.reader import Reader, ReaderNetwork
+from homing.grounding.training.calibrating import calibrated
 from homing.grounding.training.corpus import (
     catalogue_scene,
     generated_scenes,
@@ -26,8 +28,8 @@ class GroundingRecipe:
     multilingual: bool = False
     buildings: int = 2400
     """Made-up ones with named rooms, each with 40 requests. The other sources are in proportion."""
-    reader_epochs: int = 4
-    linker_epochs: int = 14
+    reader_epochs: int = 5
+    linker_epochs: int = 16
 
 
 def train_grounding(data: Path, recipe: GroundingRecipe, progress: Progress = silent) -> GroundingModel:
@@ -38,12 +40,12 @@ def train_grounding(data: Path, recipe: GroundingRecipe, progress: Progress = si
     chatter = [each.text for scene in public for each in scene.examples if each.intent == "none"]
     encoder = load_encoder(multilingual=recipe.multilingual)
     languages = known if recipe.multilingual else ["en"]
-    drawn = languages + ["en"] * (len(languages) // 2)
+    drawn = languages + ["en"] * (len(languages) - 2)
     scenes = [*made_up_scenes(count, drawn, 0, chatter), *generated_scenes(count // 12, seed=0)]
     held_out = [*made_up_scenes(count // 20 + 1, drawn, seed=1, held_out=True)]
     reader = Reader(ReaderNetwork(), encoder)
     lessons, tests = (lessons_from(each, reader, progress) for each in (scenes, held_out))
-    others = lessons_from([*public, catalogue_scene(languages, count / 2000)], reader, progress)
+    others = lessons_from([*public, catalogue_scene(languages, count / 2000 / len(languages) ** 0.5)], reader, progress)
     if foreign := [language for language in known if language not in languages]:
         others += lessons_from(
             list(made_up_scenes(count // 25 + 1, foreign, seed=2)), reader, progress, language_only=True
@@ -53,4 +55,4 @@ def train_grounding(data: Path, recipe: GroundingRecipe, progress: Progress = si
     lexicons = make_lexicons(languages, encoder, load_encoder().tokenizer.has)
     cases = cases_from(scenes, lessons, reader, lexicons, progress)
     linker = fit_linker(cases, cases_from(held_out, tests, reader, lexicons, progress), recipe.linker_epochs, progress)
-    return GroundingModel(reader, lexicons[-1], linker, recipe.multilingual)
+    return calibrated(GroundingModel(reader, lexicons[-1], linker, recipe.multilingual, Calibration()))

@@ -1,7 +1,7 @@
 """Taught names. Each is the newest of its namings that stands, so taking one back restores the one before."""
 
 from collections.abc import Mapping
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import NamedTuple
 
 from homing.errors import InputError
@@ -10,6 +10,8 @@ from homing.language.text import user_key
 from homing.site.storage.database import Database
 
 EVERYONE, NOBODY = "everyone", "nobody"
+_TO_SETTLE = 3
+"""A name that has moved this often needs as many corrections in a row that agree."""
 
 
 class UnknownNameError(InputError):
@@ -150,14 +152,16 @@ def _entry(newest_first: list[StoredNaming]) -> TaughtName | None:
     if place is None:
         return None
     agreeing = list(takewhile(lambda each: each.said.place == place, newest_first))
-    first = agreeing[-1]
+    first, is_confirmed = agreeing[-1], any(each.said.is_confirmed for each in agreeing)
+    moves = sum(newer.said.place != older.said.place for newer, older in pairwise(newest_first))
     return TaughtName(
         id=newest.name_id,
         words=first.said.words,
         place=place,
         user=None if newest.audience == EVERYONE else newest.said.user,
         is_disputed=newest.audience != EVERYONE and not newest.said.is_personal,
-        is_confirmed=any(each.said.is_confirmed for each in agreeing),
+        is_confirmed=is_confirmed,
+        is_unsettled=len(agreeing) < _TO_SETTLE <= moves and newest.audience == EVERYONE and not is_confirmed,
         is_personal=bool(newest.said.is_personal),
         since=first.time,
         by=None if first.said.by_operator else first.said.user,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from homing.grounding.answer import Stop
 from homing.grounding.feedback import Feedback
 from homing.grounding.grounder import Grounder
+from homing.grounding.model import load_grounding
 from homing.grounding.recall.recall import Recall
 from homing.hardware import pick_device
 from homing.learning.adapting.candidates import make_candidate
@@ -120,7 +121,9 @@ class Bench:
         ]
         if trial.site != "recall":
             model = make_candidate(model, model, memory, feedback, trial.site, self.device, silent).model or model
-        grounder = Grounder(navigator_of(model, device), Recall(model), lambda place: building.places[place].position)
+        grounder = Grounder(
+            navigator_of(model, device), Recall(model), lambda place: building.places[place].position, load_grounding()
+        )
         for each in feedback:
             grounder.learn(each, encode_once(each.request.text).embedding.numpy())
         return grounder

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz import fuzz, process, utils
 
+from homing.grounding.training.sets import Case, RequestSet
 from homing.language.encoder import load_encoder
 from homing.site.site import Site
-from homing.studies.requests.sets import Case, RequestSet
 
 Likeness = Callable[[Sequence[str], Sequence[str]], np.ndarray]
 """From 0 to 1, [request, name]."""
@@ -27,9 +27,7 @@ class Result(NamedTuple):
 
     @property
     def has_right_stops(self) -> bool:
-        expect, checked = self.case.expect, self.case.checked_stop
-        stops = self.stops if checked is None else self.stops[checked:][:1]
-        return not isinstance(expect, str) and len(stops) == len(expect) and all(map(list.__contains__, expect, stops))
+        return self.case.is_met_by(self.stops)
 
     @property
     def is_sure_and_wrong(self) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from homing.grounding.training.sets import RequestSet, clinc_set, huric_sets, read_sets
 from homing.learning.corpus import Corpus
 from homing.navigation.runs import arrived
 from homing.progress import Progress
@@ -14,9 +15,9 @@ from homing.site.site import Site
 from homing.studies.navigation import calibration_error
 from homing.studies.report import Report, Table
 from homing.studies.requests.answering import Result, by_nearest_name, embedding_likeness, fuzzy_likeness, through_sites
-from homing.studies.requests.sets import SETS_FOLDER, RequestSet, clinc_set, huric_sets, read_sets
 from homing.studies.requests.speed import time_requests_by_name
 
+SETS_FOLDER = Path(__file__).with_name("sets")
 _SHARES = ("Right, %", "Sure and wrong, %")
 
 
@@ -53,7 +54,7 @@ def study_requests(
     if corpora:
         rows = [[name, *(f"{figures[name][key]:.1f}" for key in ("sr", "sure", "right_when_sure"))] for name in corpora]
         tables.append(Table("Episodes", ["Set", "SR", "Sure, %", "Right when sure, %"], rows))
-    if find_spec("transformers"):
+    if not own and find_spec("transformers"):
         speed = figures["speed"] = time_requests_by_name()
         row = [f"{each:.2f}" for each in (*speed.values(), speed["go_ms"] / speed["encoding_ms"])]
         tables.append(Table("A warm request by name, 200 places", ["Site.go, ms", "transformers, ms", "Ratio"], [row]))

@@ -9,7 +9,6 @@ from homing.errors import InputError
 from homing.grounding.training.public import read_clinc, read_huric
 from homing.world.building import Building, Link, Place
 
-SETS_FOLDER = Path(__file__).with_name("sets")
 _HUB = "start"
 
 
@@ -25,6 +24,12 @@ class Case(NamedTuple):
     language: str = "en"
     taught: tuple[str, str] | None = None
     """A request, and the place that it is corrected to before this one is made."""
+
+    def is_met_by(self, stops: list[str]) -> bool:
+        stops = stops if self.checked_stop is None else stops[self.checked_stop :][:1]
+        if isinstance(self.expect, str) or len(stops) != len(self.expect):
+            return False
+        return all(stop in acceptable for stop, acceptable in zip(stops, self.expect, strict=True))
 
 
 class RequestSet(NamedTuple):
