@@ -174,3 +174,10 @@ def test_the_hospital_s_requests_keep_their_figures(cases):
     results = through_sites(read_sets(cases), multilingual=False)
     assert sum(each.is_right for each in results) >= 0.9 * len(results)
     assert sum(each.is_sure_and_wrong for each in results) <= 0.01 * len(results)
+
+
+@pytest.mark.parametrize(("owner", "said"), [("Miller", "Milner"), ("Palmer", "Palmerston"), ("Larsen", "Lawson")])
+def test_another_surname_is_not_a_slip(site, owner, said):
+    site.name_place("office_north", f"Dr. {owner}")
+    assert site.go(f"take this to Dr {owner}", "entrance").sure
+    assert not site.go(f"take this to Dr {said}", "entrance").sure

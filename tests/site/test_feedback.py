@@ -159,7 +159,7 @@ def test_bad_feedback_changes_nothing(site, trip_id, verdict, cause):
 
 def test_a_private_word_for_a_kind_of_room_is_not_taken_for_one_place(site):
     site.feedback(site.go("go to the berth", "entrance").id, "exam_1")
-    assert site.go("go to the berth with the porthole", "entrance").sure
+    assert site.go("go to the berth with the porthole", "entrance").goal == "exam_1"
     site.feedback(site.go("go to the berth with the hammock", "entrance").id, "store")
     assert not site.go("go to the berth with the porthole", "entrance").sure
     assert site.go("go to the berth", "ward").goal == "exam_1"

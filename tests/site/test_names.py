@@ -73,6 +73,7 @@ def taught(tmp_path, studio):
         ("the lift on the 2nd floor", "lift1"),
         ("the lift on the ground floor", "lift0"),
         ("the stairs on the top floor", "st1"),
+        ("the second-floor lift", "lift1"),
         ("the downstairs lift", "lift0"),
         ("the nearest toilet", "men"),
         ("the toilet near reception", "men"),

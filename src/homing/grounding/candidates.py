@@ -12,7 +12,14 @@ from homing.grounding.gazetteer import Gazetteer
 from homing.grounding.labels import SOURCES, Label, LabelIndex
 from homing.grounding.layout import FAR_M, GEOMETRY_FEATURES, floor_number
 from homing.grounding.lexicon import Floats, Name, Wording
-from homing.grounding.likeness import CODE_FEATURES, WORD_FEATURES, code_likeness, covered_shares, word_likeness
+from homing.grounding.likeness import (
+    CODE_FEATURES,
+    WORD_FEATURES,
+    code_likeness,
+    covered_shares,
+    is_another_word,
+    word_likeness,
+)
 from homing.grounding.reading import RELATIONS, Phrase
 from homing.language.codes import Agreement
 
@@ -43,6 +50,7 @@ class Candidates(NamedTuple):
     are_of_its_kind: list[bool]
     any_will_do: bool
     has_code: bool
+    are_other_words: list[bool]
 
 
 class _Said:
@@ -156,6 +164,11 @@ def find_candidates(query: Query, gazetteer: Gazetteer, indexes: Sequence[LabelI
         [label.source != "blank" and head.fit(label.name.wording)[1] > _LEAST_FIT for label in labels],
         phrase.is_nearest or features[_TRAITS - 1] > _LEAST_FIT,
         bool(head.name.codes),
+        [
+            label.source != "blank"
+            and is_another_word(head.name.wording, label.name.wording, head.compared[label.name.wording])
+            for label in labels
+        ],
     )
 
 

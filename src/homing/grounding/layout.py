@@ -18,6 +18,7 @@ FAR_M = 1e6
 _AROUND_M, _PLACES_AROUND = 45.0, 20
 _GROUND_NAMES = frozenset({"g", "gf", "ground", "eg", "rdc", "pb", "pt"})
 _SIGNED_NUMBER = re.compile(r"(-|minus |menos |moins |meno |\b(?:b|ug|basement) ?|地下)?(\d+)", re.IGNORECASE)
+_HYPHEN = re.compile(r"(?<=[a-z])-(?=[a-z])", re.IGNORECASE)
 Floor = int | str
 
 
@@ -50,7 +51,7 @@ class Layout:
             return None
         meant = {"top": upward[-1:], "here": [upward[here]], "basement": below_ground}
         meant |= {"up": upward[here + 1 :] or upward[-1:], "down": upward[:here] or upward[:1]}
-        return None if phrase.floor == "floor" and number is None else set(meant.get(phrase.floor, ground[:1]))
+        return set() if phrase.floor == "floor" and number is None else set(meant.get(phrase.floor, ground[:1]))
 
     def around(self, landmarks: Sequence[str]) -> list[str]:
         """The places nearest to these as the crow flies, of those that are a short walk away."""
@@ -129,7 +130,7 @@ class Layout:
 
 
 def floor_number(words: str, language: str = "en") -> int | None:
-    if match := _SIGNED_NUMBER.search(in_digits(words, language)):
+    if match := _SIGNED_NUMBER.search(in_digits(_HYPHEN.sub(" ", words), language)):
         return -int(match[2][:9]) if match[1] else int(match[2][:9])
     said = set(terms(words))
     return 0 if said & _GROUND_NAMES else -1 if said & {"b", "basement", "ug"} else None

@@ -46,6 +46,15 @@ def covered_shares(likeness: Sequence[float]) -> tuple[float, float]:
     return sum(likeness[:_SHORTENED]), sum(likeness[other_side : other_side + _SHORTENED])
 
 
+def is_another_word(said: Wording, own: Wording, likeness: Sequence[float]) -> bool:
+    """Whether it only looks like the name: a real word or surname of its own that does not even sound the same."""
+    whole_words = (word for word, is_real in zip(own.stems, own.are_real, strict=True) if is_real and len(word) > 4)
+    is_extended = likeness[_SHORTENED] > 0.2 and any(
+        other.startswith(word) and other != word for word in whole_words for other in said.stems
+    )
+    return (likeness[_OTHER_WORD] > 0.2 or is_extended) and said.sound != own.sound
+
+
 def code_likeness(said: Sequence[Code], own: Sequence[Code]) -> list[float]:
     features = [0.0] * len(Agreement)
     best = [max(agreement(code, other) for other in own) for code in said] if own else []

@@ -22,6 +22,8 @@ _MY = re.compile(r"^my\b", re.IGNORECASE)
 _AS_LIKELY = 0.25
 """Places with this share of the best one's chance are also what the words are called."""
 _MOST_LANDMARK_PLACES = 6
+_LEFT_TO_ANOTHER_WORD = 0.5
+"""Milner may be offered Miller, but is never sent there."""
 _LEFT_TO_A_KIND = 0.15
 """Of a taught name's chance, where its words mean a kind of room. The navigator and recall have the rest."""
 _NEARLY_SPELT = 85
@@ -101,6 +103,9 @@ class Linker:
         chances, by_the_map = self._judge(candidates, [allowed, of_the_map])
         chances = [*chances]
         for row, label in enumerate(labels):
+            if candidates.are_other_words[row]:
+                chances[NONE] += (1 - _LEFT_TO_ANOTHER_WORD) * chances[row]
+                chances[row] *= _LEFT_TO_ANOTHER_WORD
             if label.source == "taught" and chances[row] > 0.01 and self._taught.means_a_kind(label, phrase):
                 chances[DESCRIBED] += (1 - _LEFT_TO_A_KIND) * chances[row]
                 chances[row] *= _LEFT_TO_A_KIND

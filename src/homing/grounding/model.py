@@ -59,6 +59,4 @@ def load_grounding(*, multilingual: bool = False) -> GroundingModel:
         reader, linker = ReaderNetwork().eval(), LinkerNetwork().eval()
     nn.ModuleDict({"reader": reader, "linker": linker}).load_state_dict(tensors)
     lexicon = Lexicon(Catalogue(**facts["catalogue"]), classifier, encoder, load_encoder().tokenizer.has)
-    return GroundingModel(
-        Reader(reader, encoder), lexicon, linker, multilingual, Calibration(*facts["calibration"])
-    )
+    return GroundingModel(Reader(reader, encoder), lexicon, linker, multilingual, Calibration(*facts["calibration"]))

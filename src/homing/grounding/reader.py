@@ -124,12 +124,15 @@ class Reader:
             for first, *others in in_order(openings)
             if terms(phrases[first].text)
         )
+        count_chance = float(counts[min(len(stops), COUNTS - 1)] / counts[bool(stops) :].sum())
+        if len(stops) > 2:  # a long list is counted less well than it is tagged
+            count_chance = (count_chance + float(np.abs(2 * spans[:, 2:].sum(1) - 1).min() + 1) / 2) / 2
         return Reading(
             stops=stops,
             intents=dict(zip(INTENTS, intent.tolist(), strict=True)),
             language=LANGUAGES[language.argmax()],
             english_chance=float(language[0]),
-            stops_chance=order_chance * float(counts[min(len(stops), COUNTS - 1)] / counts[bool(stops) :].sum()),
+            stops_chance=order_chance * count_chance,
             embedding=sentence.embedding.numpy(),
         )
 
