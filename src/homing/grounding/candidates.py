@@ -18,6 +18,7 @@ from homing.grounding.likeness import (
     code_likeness,
     covered_shares,
     is_another_word,
+    left_over,
     word_likeness,
 )
 from homing.grounding.reading import RELATIONS, Phrase
@@ -27,7 +28,7 @@ _TRAITS = 5
 PHRASE_FEATURES = _TRAITS + len(RELATIONS) + 20
 ROW_FEATURES = (WORD_FEATURES + _TRAITS + 7) + CODE_FEATURES + 5 + (len(SOURCES) + 2) + 3 + GEOMETRY_FEATURES + 4
 _MOST_WITH_A_WORDING, _MOST_UNFIT_WITH_A_WORDING, _MOST_NUMBERED = 16, 3, 24
-_MOST_HAVING, _LEAST_FIT = 32, 0.5
+_MOST_HAVING, _LEAST_FIT, _TELLING = 32, 0.5, 0.3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +51,9 @@ class Candidates(NamedTuple):
     are_of_its_kind: list[bool]
     any_will_do: bool
     has_code: bool
-    are_other_words: list[bool]
+    are_near_misses: list[bool]
+    are_borne_out: list[bool]
+    """Every telling word that was said has its match in the label."""
 
 
 class _Said:
@@ -164,16 +167,20 @@ def find_candidates(query: Query, gazetteer: Gazetteer, indexes: Sequence[LabelI
         [label.source != "blank" and head.fit(label.name.wording)[1] > _LEAST_FIT for label in labels],
         phrase.is_nearest or features[_TRAITS - 1] > _LEAST_FIT,
         bool(head.name.codes),
-        [
-            label.source != "blank"
-            and is_another_word(head.name.wording, label.name.wording, head.compared[label.name.wording])
-            for label in labels
-        ],
+        [label.source != "blank" and _is_near_miss(head, label) for label in labels],
+        [label.source == "blank" or left_over(head.compared[label.name.wording])[0] < _TELLING for label in labels],
     )
 
 
 _NOWHERE = [0.0] * GEOMETRY_FEATURES, 0.0
 _NO_LIKENESS = [0.0] * (WORD_FEATURES + _TRAITS + 7)
+
+
+def _is_near_miss(said: _Said, label: Label) -> bool:
+    """A taught name has no known synonyms, so "the small stockroom" is not the big one."""
+    likeness = said.compared[label.name.wording]
+    is_contradicted = label.source == "taught" and min(left_over(likeness)) > _TELLING
+    return is_contradicted or is_another_word(said.name.wording, label.name.wording, likeness)
 
 
 def _agreement(said: Name, own: Name) -> int:

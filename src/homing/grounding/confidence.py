@@ -15,6 +15,8 @@ class Chances(NamedTuple):
     """That those words mean these places."""
     is_by_name: bool
     """The navigator, which is calibrated on its own, had no part in it."""
+    is_borne_out: bool = False
+    """The stops' words are those of names on the map."""
 
     @classmethod
     def of(cls, reading_chance: float, outcomes: Sequence[Outcome]) -> "Chances":
@@ -24,6 +26,7 @@ class Chances(NamedTuple):
             reading_chance,
             math.prod(each.stop.confidence for each in outcomes),
             all(each.grounds != "navigator" for each in outcomes),
+            all(each.link.is_borne_out for each in outcomes),
         )
 
 
@@ -35,9 +38,11 @@ class Calibration(NamedTuple):
 
     slope: float = 1.0
     shift: float = 0.0
+    shift_if_borne_out: float = 0.0
 
     def confidence(self, chances: Chances) -> float:
         read = chances.read
         if chances.is_by_name:
-            read = 1 / (1 + math.exp(-self.slope * log_odds(read) - self.shift))
+            shift = self.shift_if_borne_out if chances.is_borne_out else self.shift
+            read = 1 / (1 + math.exp(-self.slope * log_odds(read) - shift))
         return min(read * chances.linked, MOST_CONFIDENCE)

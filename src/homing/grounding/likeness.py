@@ -46,6 +46,11 @@ def covered_shares(likeness: Sequence[float]) -> tuple[float, float]:
     return sum(likeness[:_SHORTENED]), sum(likeness[other_side : other_side + _SHORTENED])
 
 
+def left_over(likeness: Sequence[float]) -> tuple[float, float]:
+    """From `word_likeness`: the weight of the weightiest word that has no match, of those said and of the name's."""
+    return likeness[_UNMATCHED + 1], likeness[2 * _UNMATCHED + 5]
+
+
 def is_another_word(said: Wording, own: Wording, likeness: Sequence[float]) -> bool:
     """Whether it only looks like the name: a real word or surname of its own that does not even sound the same."""
     whole_words = (word for word, is_real in zip(own.stems, own.are_real, strict=True) if is_real and len(word) > 4)

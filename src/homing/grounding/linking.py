@@ -22,7 +22,7 @@ _MY = re.compile(r"^my\b", re.IGNORECASE)
 _AS_LIKELY = 0.25
 """Places with this share of the best one's chance are also what the words are called."""
 _MOST_LANDMARK_PLACES = 6
-_LEFT_TO_ANOTHER_WORD = 0.5
+_LEFT_TO_A_NEAR_MISS = 0.5
 """Milner may be offered Miller, but is never sent there."""
 _LEFT_TO_A_KIND = 0.15
 """Of a taught name's chance, where its words mean a kind of room. The navigator and recall have the rest."""
@@ -41,6 +41,8 @@ class Link:
     described: float = 1.0
     called: tuple[str, ...] = ()
     """The places that the map itself calls so."""
+    is_borne_out: bool = False
+    """The best label has a match for every telling word, which a need's seldom does."""
 
     @property
     def best(self) -> tuple[str, float]:
@@ -103,14 +105,15 @@ class Linker:
         chances, by_the_map = self._judge(candidates, [allowed, of_the_map])
         chances = [*chances]
         for row, label in enumerate(labels):
-            if candidates.are_other_words[row]:
-                chances[NONE] += (1 - _LEFT_TO_ANOTHER_WORD) * chances[row]
-                chances[row] *= _LEFT_TO_ANOTHER_WORD
+            if candidates.are_near_misses[row]:
+                chances[NONE] += (1 - _LEFT_TO_A_NEAR_MISS) * chances[row]
+                chances[row] *= _LEFT_TO_A_NEAR_MISS
             if label.source == "taught" and chances[row] > 0.01 and self._taught.means_a_kind(label, phrase):
                 chances[DESCRIBED] += (1 - _LEFT_TO_A_KIND) * chances[row]
                 chances[row] *= _LEFT_TO_A_KIND
         link = Link(*_by_place(labels, chances), chances[NONE], chances[DESCRIBED])
-        return replace(link, called=_called(candidates, by_the_map))
+        is_borne_out = bool(link.chances) and candidates.are_borne_out[labels.index(link.labels[link.best[0]])]
+        return replace(link, called=_called(candidates, by_the_map), is_borne_out=is_borne_out)
 
     def candidates(self, query: Query) -> Candidates:
         gazetteer = self._gazetteer

@@ -1,6 +1,7 @@
 """Fitting the confidence of whole answers, on everyday requests that were written apart from the patterns."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from homing.grounding.grounder import Grounder
 from homing.grounding.model import GroundingModel
 from homing.grounding.recall.recall import Recall
 from homing.grounding.rereading import StayingPut
-from homing.grounding.training.sets import read_sets
+from homing.grounding.training.sets import Case, read_sets
 from homing.navigation.memory import Memory
 from homing.navigation.trips import Request
 
@@ -20,10 +21,13 @@ _PULL = 2.0
 """Toward no change, as few of these requests are answered wrongly."""
 
 
-def calibrated(model: GroundingModel) -> GroundingModel:
+def calibrated(model: GroundingModel, chatter: Sequence[str]) -> GroundingModel:
+    """`chatter` asks for no trip, and is shared out among the buildings."""
     grounder, judged = Grounder(StayingPut(), Recall(), lambda _: None, model), []
-    for building, cases in read_sets(CALIBRATION_FOLDER):
+    sets = read_sets(CALIBRATION_FOLDER)
+    for number, (building, cases) in enumerate(sets):
         memory = Memory.of(building)
+        cases += [Case(text, cases[0].start, "chatter", "none") for text in chatter[number :: len(sets)]]
         for case in (each for each in cases if model.is_multilingual or each.language == "en"):
             errand = grounder.begin(Request(case.text, case.start), memory)
             stops = errand.answer(errand(case.start, True).route).stops

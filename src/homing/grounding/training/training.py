@@ -18,6 +18,7 @@ from homing.grounding.training.corpus import (
 )
 from homing.grounding.training.kinds import make_lexicons
 from homing.grounding.training.linker import cases_from, fit_linker
+from homing.grounding.training.public import clinc_examples
 from homing.grounding.training.reader import fit_reader, lessons_from
 from homing.language.encoder import load_encoder
 from homing.progress import Progress, silent
@@ -55,4 +56,5 @@ def train_grounding(data: Path, recipe: GroundingRecipe, progress: Progress = si
     lexicons = make_lexicons(languages, encoder, load_encoder().tokenizer.has)
     cases = cases_from(scenes, lessons, reader, lexicons, progress)
     linker = fit_linker(cases, cases_from(held_out, tests, reader, lexicons, progress), recipe.linker_epochs, progress)
-    return calibrated(GroundingModel(reader, lexicons[-1], linker, recipe.multilingual, Calibration()))
+    model = GroundingModel(reader, lexicons[-1], linker, recipe.multilingual, Calibration())
+    return calibrated(model, [each.text for each in clinc_examples(data, "val")][:count])
