@@ -92,7 +92,7 @@ class Dialogue:
             is_correction = (meant and is_plain) or (objection and not besides)
             if question and question.stop is not None:
                 # A whole new sentence, or a place that was not offered, may be a change of mind.
-                if is_correction or (is_plain and place in question.options) or not (besides or question.options):
+                if is_correction or (is_plain and place in question.options) or (question.is_open and not besides):
                     return self._answer(question, place)
             elif is_correction and not question:
                 return self._correct(self.earlier, place)

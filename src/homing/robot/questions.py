@@ -19,6 +19,8 @@ class Question(NamedTuple):
     """The stop in doubt. None when it is the request as a whole."""
     options: tuple[str, ...]
     """The places offered, in the order that they were said."""
+    is_open: bool = True
+    """The place meant is probably none of them, so the name of any other is an answer too."""
 
     def picked_by(self, text: str, site: Site) -> list[str] | None:
         """The options that a short answer fits, or None if it is no short answer."""
@@ -52,8 +54,8 @@ def question_on(site: Site, trip_id: int) -> Question | None:
         return Question(trip_id, None, ())
     if any(each.verdict for each in said) or (answer.question or "Where ").startswith(('Where is "', "Where should")):
         return Question(trip_id, index, ())
-    others = (place for place, chance in stop.alternatives if chance >= WORTH_OFFERING)
-    return Question(trip_id, index, (stop.place, *others))
+    others = {place: chance for place, chance in stop.alternatives if chance >= WORTH_OFFERING}
+    return Question(trip_id, index, (stop.place, *others), is_open=stop.confidence + sum(others.values()) < 0.5)
 
 
 def goals_of(site: Site, trip: Trip) -> tuple[str, ...]:
