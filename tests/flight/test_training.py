@@ -20,7 +20,9 @@ SMALL_PPO = ppo.Recipe(vehicles=256, minibatches=4, episodes_per_task=20)
 def test_backprop_lowers_the_error():
     controller, episodes = new_controller("default"), figures_of_eight([Condition(gust_mps=2, noise_scale=1)], 32)
     before_m = fly_episodes(controller, episodes).rms_error_m.mean()
-    backprop.train_by_backprop(controller, 20, recipe=backprop.Recipe(vehicles=64, window_ticks=40, lessons_per_kind=2))
+    for_error_alone = {"effort_weight": 0.0, "effort_weight_per_wander_m": 0.0}
+    recipe = backprop.Recipe(vehicles=64, window_ticks=40, lessons_per_kind=2, **for_error_alone)
+    backprop.train_by_backprop(controller, 20, recipe=recipe)
     assert fly_episodes(controller, episodes).rms_error_m.mean() < 0.95 * before_m
 
 

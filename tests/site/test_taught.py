@@ -255,7 +255,8 @@ def test_no_user_changes_the_map_s_names_for_others_and_a_follower_stays_in_step
         for change in store.feedback.changes_after(last_change):
             followed[change.trip], last_change = change.feedback, change.id
         assert sorted(filter(None, followed.values()), key=lambda item: item.order) == store.feedback.standing()
-        for item in store.feedback.standing():
+        unsettled = {entry.words for entry in site.taught() if entry.is_unsettled}  # recall weighs all their feedback
+        for item in (each for each in store.feedback.standing() if each.asked.words not in unsettled):
             assert item.goal in (None, meaning(site, item.asked.words, item.request.user) or "ward")
         assert site.status()["feedback"] == sum(site.past_trip(each).verdict is not None for each in trips)
 

@@ -25,8 +25,8 @@ FARTHEST_M = 1e7
 # A reference that accelerates by more than this has a jump or a kink.
 DISCONTINUITY_MPS2 = 20.0
 STAIRCASE_TICKS = 10
-# Three poles at 5 rad/s: the approach does not overshoot.
-POSITION_GAIN_PER_S, VELOCITY_GAIN_PER_S, ACCELERATION_GAIN_PER_S = 5 / 3, 5.0, 15.0
+# Three poles at 4 rad/s. Faster ones meet the limit on jerk, and then overshoot.
+POSITION_GAIN_PER_S, VELOCITY_GAIN_PER_S, ACCELERATION_GAIN_PER_S = 4 / 3, 4.0, 12.0
 
 HORIZON_TICKS = PREVIEW_TICKS[-1] + 1
 POSITION, VELOCITY, ACCELERATION, APPROACH, WANTED = range(5)

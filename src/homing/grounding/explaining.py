@@ -33,7 +33,7 @@ def question_about(outcomes: Sequence[Outcome], gazetteer: Gazetteer) -> str:
         return f"Should I go to {', then '.join(_called(each.stop.place, gazetteer) for each in outcomes)}?"
     options = [stop.place, *(place for place, chance in stop.alternatives if chance >= WORTH_OFFERING)]
     *others, last = _told_apart(options, gazetteer)
-    if link.none > 0.5 and stop.confidence < WORTH_OFFERING:
+    if link.none > 0.5 and stop.confidence < 2 * WORTH_OFFERING:
         return f'Where is "{stop.words}"?' if stop.words else WHERE_TO
     return _capitalised(f"{', '.join(others)} or {last}?") if others else f"Do you mean {last}?"
 
@@ -52,7 +52,9 @@ def _grounds_of(outcome: Outcome, gazetteer: Gazetteer) -> str:
         return f'{words} matches the taught name "{label.text}", which leads to {name}'
     if label.source == "thing":
         return f'{words} matches "{label.text}", which is at {name}'
-    return f"{words} fits {label.text or name}"
+    if label.source == "blank" or not link.is_borne_out:
+        return f"{words} fits {name}"
+    return f'{words} matches the name "{label.text}"'
 
 
 def _called(place: str, gazetteer: Gazetteer) -> str:

@@ -32,7 +32,7 @@ from homing.language.encoder import SentenceEncoder
 from homing.language.text import UNSPACED, terms
 
 DEPTHS = 3
-_MAY_BE_INSIDE = 0.2
+_MAY_BE_INSIDE, _IF_PIECED_TOGETHER = 0.2, 0.5
 COUNTS = 5
 """The reader also counts the stops, as a check on its tags: none, one, two, three or more."""
 _WORD = re.compile(
@@ -115,6 +115,12 @@ class Reader:
         outputs = self.network(sentence.states[None].float(), mark_names(sentence, names)[None])
         spans, roles, intent, counts, language = (each[0].double().softmax(-1).numpy() for each in outputs)
         mentions, openings, order_chance = _mentions(spans)
+        if len(mentions) > 1 and "or" not in openings and counts.argmax() == 1:  # one name, tagged in pieces
+            mentions, openings, order_chance = (
+                [[at for each in mentions for at in each]],
+                openings[:1],
+                _IF_PIECED_TOGETHER,
+            )
         phrases = [
             Phrase.of(sentence.text, sentence.words, dict(zip(mention, _roles(roles[mention]), strict=True)))
             for mention in mentions
