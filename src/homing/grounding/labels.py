@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 
 from homing.grounding.lexicon import Floats, Lexicon, Name, Wording
@@ -87,6 +88,6 @@ def _digit_runs(code: Code) -> set[str]:
     return {"".join(part).lstrip("0") for part in parts}
 
 
-def _best(scores: Floats, least: float, count: int = _SHORTLISTED) -> list[int]:
+def _best(scores: NDArray[np.floating], least: float, count: int = _SHORTLISTED) -> list[int]:
     rows = np.flatnonzero(scores > least)
     return rows[np.argsort(-scores[rows], kind="stable")[:count]].tolist()
