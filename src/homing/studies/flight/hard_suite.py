@@ -91,7 +91,7 @@ def _draw_pick_up(controllers: dict[str, Controller]) -> Figure:
 def without_network() -> Controller:
     """The default pilot's identifier, filter and steering, at the gains that its network scales."""
     controller = AdaptiveController().requires_grad_(False)
-    controller.policy[-1].weight.zero_()
+    controller.get_parameter(f"policy.{len(controller.policy) - 1}.weight").zero_()
     return controller
 
 
