@@ -19,6 +19,9 @@ from homing.navigation.planner.model import Model
 from homing.navigation.trips import Request
 
 _SAME_TURNS_LIKENESS = 0.6
+_LIKENESS_TO_COUNT = 0.1, 0.4
+"""Corrections count not at all, and in full, where the most like one shares this much of a request's words. Left to
+itself, the network draws requests for other places toward the corrected ones."""
 
 
 class Recall:
@@ -67,9 +70,12 @@ class Recall:
         surroundings = precedents.surroundings
         wordings = [Wording.of(request.text, embedding)]
         evidence = gather_evidence(precedents, wordings, *surroundings.spread_out(belief)[:, None])
-        if is_route and evidence.best_word_likeness[0] > _SAME_TURNS_LIKENESS:
+        likeness = float(evidence.best_word_likeness[0])
+        weight = float(np.interp(likeness, _LIKENESS_TO_COUNT, (0, 1)))
+        if weight == 0 or (is_route and likeness > _SAME_TURNS_LIKENESS):
             return belief
         probability = self._network(evidence)[0].double().exp().numpy()[surroundings.numbers(belief.places)]
+        probability = weight * probability + (1 - weight) * belief.probability
         return replace(belief, probability=probability + 1e-30, is_calibrated=True)
 
     def _precedents_in(self, memory: Memory) -> Precedents | None:
