@@ -28,7 +28,7 @@ def demo(
     with show_progress() as progress:
         result = run_demo(out, progress)
     print(f"\nThe robot made {result.trips} trips with feedback, and had to be corrected on {result.corrections}.")
-    print(f"Then it adapted. {result.adaptation.summary}")
+    print(f"Then it was asked to adapt. {result.adaptation.summary}")
     print("After a restart, it was asked again in wordings and from starts that it had not been taught:\n")
     _print_comparisons(result.comparisons)
     print(f'Then a simulated drone was told "{result.flown_trip.request.text}".')
