@@ -181,3 +181,11 @@ def test_another_surname_is_not_a_slip(site, owner, said):
     site.name_place("office_north", f"Dr. {owner}")
     assert site.go(f"take this to Dr {owner}", "entrance").sure
     assert not site.go(f"take this to Dr {said}", "entrance").sure
+
+
+def test_a_number_is_as_sure_among_thousands(tmp_path):
+    rooms = [Place(f"r{n}", (n, 5, 0), f"Room {1000 + n}") for n in range(3000)]
+    links = [Link(*ends) for room in rooms for ends in (("hall", room.id), (room.id, "hall"))]
+    with Site.create(tmp_path / "site", Building("many", [Place("hall", (0, 0, 0)), *rooms], links)) as site:
+        trip = site.go("go to room 3123", "hall")
+    assert trip.goal == "r2123" and trip.confidence > 0.95

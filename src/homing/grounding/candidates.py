@@ -28,6 +28,8 @@ _TRAITS = 5
 PHRASE_FEATURES = _TRAITS + len(RELATIONS) + 20
 ROW_FEATURES = (WORD_FEATURES + _TRAITS + 7) + CODE_FEATURES + 5 + (len(SOURCES) + 2) + 3 + GEOMETRY_FEATURES + 4
 _MOST_WITH_A_WORDING, _MOST_UNFIT_WITH_A_WORDING, _MOST_NUMBERED = 16, 3, 24
+_MOST_TWINS_COUNTED = 40
+"""The linker was trained on buildings with few more."""
 _MOST_HAVING, _LEAST_FIT, _TELLING = 32, 0.5, 0.3
 
 
@@ -148,7 +150,7 @@ def find_candidates(query: Query, gazetteer: Gazetteer, indexes: Sequence[LabelI
                 *code_likeness(whole.codes, own.codes)[Agreement.REGROUPED : Agreement.SAME + 1],
                 *(label.source == source for source in SOURCES),
                 label.place in gazetteer.named,
-                0 if is_blank else math.log(len(found[label].with_wording[own.wording])) / 3,
+                0 if is_blank else math.log(min(len(found[label].with_wording[own.wording]), _MOST_TWINS_COUNTED)) / 3,
                 is_on_floor is True,
                 is_on_floor is False,
                 number is not None and any(str(number) in code for code in own.codes),
