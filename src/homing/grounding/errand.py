@@ -1,6 +1,5 @@
 """One request in progress: its stops in turn."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -68,8 +67,9 @@ class Errand:
         """Once the last decision was to stop. `route` is all that was walked."""
         if self._refusal:
             return replace(self._refusal, route=route)
-        gazetteer, confidence = self._gazetteer(), self._calibration.confidence(self.chances())
-        scale = confidence / max(math.prod(each.stop.confidence for each in self._outcomes), 1e-9)
+        gazetteer, chances = self._gazetteer(), self.chances()
+        confidence = self._calibration.confidence(chances)
+        scale = confidence / max(chances.linked, 1e-9)
         stops = tuple(
             replace(
                 stop,

@@ -87,8 +87,8 @@ class Grounder:
             asked = request if len(phrases) == 1 else Request(f"go to {phrase.text}", start, user=request.user)
             ruling = self._rulings.on(request, number, phrase.text)
             guide = partial(self._guide, asked, memory, reading.route_share > 0.5)
-            is_english = reading.english_chance if self._model.is_multilingual else 1.0
-            return Leg(query, ruling, look_up, guide, self._position_of, is_english)
+            english_chance = reading.english_chance if self._model.is_multilingual else 1.0
+            return Leg(query, ruling, look_up, guide, self._position_of, english_chance)
 
         refusal = self._refusal(request, reading)
         phrases, chance = ([_NO_PHRASE], 0.0) if refusal else _stops_to_find(request, reading, *look_up())

@@ -63,11 +63,10 @@ class TaughtLabels:
             for entry in entries
             if entry.is_personal and entry.user and _MY.match(entry.words)
         ]
-        self.keys = counting.keys()
+        self.places_by_key = {key: entry.place for key, entry in counting.items()}
         self.shared, self.spellings = LabelIndex(shared, lexicon), Spellings(each.text for each in shared)
         self.personal = [label(entry, entry.words) for entry in counting.values() if entry.is_personal and user]
         self._unsettled = {entry.id for entry in entries if entry.is_unsettled}
-        self._places = {key: entry.place for key, entry in counting.items()}
         self._shared_keys = [name_key(each.text) for each in shared]
 
     def nearly_spells(self, words: str) -> bool:
@@ -83,7 +82,7 @@ class TaughtLabels:
         if not (phrase.thing or phrase.floor) or name_key(label.text) == name_key(phrase.text):
             return label.taught_id in self._unsettled
         head = f"{name_key(phrase.head)} "
-        places = {place for key, place in self._places.items() if f"{key} ".startswith(head)}
+        places = {place for key, place in self.places_by_key.items() if f"{key} ".startswith(head)}
         return len(places) > 1 or label.taught_id in self._unsettled
 
 
@@ -127,7 +126,7 @@ class Linker:
 
     def _is_overridden(self, label: Label, phrase: Phrase) -> bool:
         """A name that was taught replaces the map's of the same words, and any reading of those very words."""
-        if not (keys := self._taught.keys):
+        if not (keys := self._taught.places_by_key):
             return False
         said = name_key(phrase.text)
         is_said = label.source == "taught" and name_key(label.text) == said

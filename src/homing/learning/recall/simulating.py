@@ -21,7 +21,7 @@ _NEW_PLACE_SHARES = 0.35, 0.95
 """The chance that a site is asked only for places that nobody corrected: if all routes share a goal, and if none do."""
 _WRONG_SHARES = (0, 0, 0, 0.05, 0.2)
 _MOVED_SHARES = (0, 0, 0, 0, 0.15)
-"""Of the destinations, those that used to be somewhere else."""
+"""Of the destinations, those whose older corrections lead somewhere else."""
 _MISS_SHARES_KEPT = (1, 1, 0.6, 0.3)
 _RECALLED_SHARES = (0, 0.3, 0.6)
 _BELIEF_POWERS = (1, 1, 1.3)
